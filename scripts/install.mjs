@@ -1,0 +1,20 @@
+// Installs what is missing: the npm packages and, with --for-tests, the programs that the tests start.
+import { execSync } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
+import { installDebianPackages, isOnPath } from './debian.mjs';
+
+/** Each program, with the Debian package that has it. */
+const TEST_PROGRAMS = { chromium: 'chromium' };
+
+const installed = 'node_modules/.package-lock.json';
+if (!existsSync(installed) || statSync(installed).mtimeMs < statSync('package-lock.json').mtimeMs) {
+  execSync('npm ci --include=dev', { stdio: ['ignore', 2, 2] });
+}
+
+if (process.argv.includes('--for-tests')) {
+  const missing = Object.entries(TEST_PROGRAMS).flatMap(([program, name]) => (isOnPath(program) ? [] : name));
+  if (!installDebianPackages(missing)) {
+    console.error(`Could not install ${missing.join(', ')}: that takes apt-get and root.`);
+    if (process.env.CI) process.exit(1);
+  }
+}

@@ -1,0 +1,56 @@
+import { isUtf8 } from 'node:buffer';
+import { createRequire } from 'node:module';
+import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js';
+import { ResultType, Sniffer } from 'encoding-sniffer/sniffer';
+
+const require = createRequire(import.meta.url);
+
+/** Browsers honour a late `<meta charset>` by loading the page again, so look well past the standard's 1 KB. */
+const SNIFF_BYTES = 65_536;
+
+/** The guesser's names for the encodings that browsers have, with the WHATWG label of each. */
+const GUESSABLE: Record<string, string> = {
+  gb18030: 'gb18030',
+  big5: 'big5',
+  cp932: 'shift_jis',
+  'euc-jp': 'euc-jp',
+  cp949: 'euc-kr',
+  cp874: 'windows-874',
+  'koi8-r': 'koi8-r',
+  'utf-16-le': 'utf-16le',
+  'utf-16-be': 'utf-16be',
+  ...Object.fromEntries([0, 1, 2, 3, 4, 5, 6, 7].map((n) => [`windows-125${n}`, `windows-125${n}`])),
+};
+
+export interface Decoded {
+  utf8: Buffer;
+  /** The WHATWG name of the encoding that the bytes were in. */
+  charset: string;
+}
+
+export function isCharset(label: string): boolean {
+  return normalizeEncoding(label) !== null;
+}
+
+/** Decides as a browser does: byte order mark, then the given label, then the markup's own, then a guess. */
+export function decodeBytes(bytes: Buffer, hints: { label?: string | undefined; isMarkup?: boolean } = {}): Decoded {
+  const bom = getBOMEncoding(bytes);
+  const charset =
+    bom ?? normalizeEncoding(hints.label ?? '') ?? (hints.isMarkup ? declaredCharset(bytes) : null) ?? guess(bytes);
+  const isReady = charset === 'utf-8' && bom === null;
+  return { utf8: isReady ? bytes : Buffer.from(legacyHookDecode(bytes, charset)), charset };
+}
+
+function declaredCharset(bytes: Buffer): string | null {
+  const sniffer = new Sniffer({ maxBytes: SNIFF_BYTES });
+  sniffer.write(bytes);
+  return sniffer.resultType === ResultType.DEFAULT ? null : normalizeEncoding(sniffer.encoding);
+}
+
+function guess(bytes: Buffer): string {
+  if (isUtf8(bytes)) return 'utf-8';
+  const { detect } = require('jschardet') as typeof import('jschardet');
+  const { encoding } = detect(bytes, { detectEncodings: ['utf-8', ...Object.keys(GUESSABLE)] });
+  const name = encoding?.toLowerCase() ?? '';
+  return GUESSABLE[name] ?? normalizeEncoding(name) ?? 'windows-1252';
+}

@@ -1,0 +1,208 @@
+import { compile } from 'css-select';
+import { isTraversal, parse, type Selector, SelectorType, stringify } from 'css-what';
+import { Kind, Node, type Tree } from '../node.js';
+import { SelectorError } from '../page-error.js';
+import { adapter, COUNTED_PREFIX, nthFormula, pseudos, selectorName } from './adapter.js';
+
+const SCOPE: Selector = { type: SelectorType.Pseudo, name: 'scope', data: null };
+
+/** Scrapy's endings. After a space, `::text` takes the text of all descendants and not just the element's own. */
+type Ending = { kind: 'text' } | { kind: 'allText' } | { kind: 'attr'; name: string };
+
+interface Matcher {
+  matches(element: Node): boolean;
+  /** The tag names that a match can have, where the selector says so. Checking them first skips most elements. */
+  names: string[] | null;
+}
+
+/** A CSS selector, compiled once. From an element it works as `querySelectorAll` does, and also reaches siblings. */
+export class CssSelector {
+  private readonly groups: Selector[][];
+  private readonly ending: Ending | undefined;
+  private readonly mayMatchScope: boolean;
+  /** How many of the following elements a leading `+` or `~` can reach. */
+  private readonly siblingReach: number;
+  private readonly matchers: (Matcher | undefined)[] = [];
+  /** css-select reads `:scope` from this array at each call, so one compiled selector serves every row. */
+  private readonly scope: Node[] = [null as unknown as Node];
+
+  constructor(text: string) {
+    try {
+      this.groups = parse(text.trim());
+      if (this.groups.length === 0) throw new Error('it is empty');
+      const endings = this.groups.map(takeEnding);
+      if (new Set(endings.map((ending) => JSON.stringify(ending))).size > 1) {
+        throw new Error('its parts end in different ways; use the `or` step for alternatives');
+      }
+      this.ending = endings[0];
+      for (const group of this.groups) {
+        if (group.length === 0 || isTraversal(group[0] as Selector)) group.unshift(SCOPE);
+        if (isTraversal(group.at(-1) as Selector)) throw new Error('it ends in a combinator');
+      }
+      this.matchers[0] = this.compile(false, false);
+    } catch (error) {
+      throw new SelectorError(`bad CSS selector: ${(error as Error).message.replace(' by css-select', '').trim()}`);
+    }
+    this.mayMatchScope = this.groups.some((group) => lastCompound(group).some(isScope));
+    this.siblingReach = Math.max(...this.groups.map(siblingReach));
+  }
+
+  /** Adds the matches to `found`, in document order, until it holds `limit`. */
+  select(scope: Node, found: Node[], limit = Number.POSITIVE_INFINITY): void {
+    if (this.ending === undefined) {
+      this.selectElements(scope, found, limit);
+      return;
+    }
+    const elements: Node[] = [];
+    this.selectElements(scope, elements, Number.POSITIVE_INFINITY);
+    for (const node of applyEnding(elements, this.ending)) found.push(node);
+  }
+
+  /** The selector cut after each simple part, shortest first. A list of selectors has no such order. */
+  prefixes(): string[] {
+    const [group, ...others] = this.groups;
+    if (group === undefined || others.length > 0) return [];
+    return group.flatMap((part, index) => (isTraversal(part) ? [] : [stringify([group.slice(0, index + 1)])]));
+  }
+
+  private selectElements(scope: Node, found: Node[], limit: number): void {
+    const matcher = this.matcherFor(scope.tree);
+    this.scope[0] = scope.kind === Kind.Document ? (scope.children.find(adapter.isTag) ?? scope) : scope;
+    if (this.mayMatchScope && scope.kind === Kind.Element && matcher.matches(scope)) found.push(scope);
+    search(scope, matcher, found, limit);
+    let reach = this.siblingReach;
+    for (let sibling = scope.next; sibling !== null && reach > 0 && found.length < limit; sibling = sibling.next) {
+      if (sibling.kind !== Kind.Element) continue;
+      reach--;
+      const outward = this.outwardMatcher(scope.tree);
+      if (outward.matches(sibling)) found.push(sibling);
+      search(sibling, outward, found, limit);
+    }
+    this.scope[0] = null as unknown as Node;
+  }
+
+  private matcherFor(tree: Tree): Matcher {
+    const slot = modeOf(tree);
+    this.matchers[slot] ??= this.compile(tree.isXml, slot === 1);
+    return this.matchers[slot];
+  }
+
+  /** In `b, + dd`, only the second part may look at siblings. */
+  private outwardMatcher(tree: Tree): Matcher {
+    const slot = 3 + modeOf(tree);
+    this.matchers[slot] ??= this.compile(tree.isXml, slot === 4, this.groups.filter(siblingReach));
+    return this.matchers[slot];
+  }
+
+  private compile(xmlMode: boolean, quirksMode: boolean, groups = this.groups): Matcher {
+    const prepared = prepare(structuredClone(groups));
+    const tags = prepared.map((group) => lastCompound(group).find((part) => part.type === SelectorType.Tag)?.name);
+    const names = tags.every((tag) => tag !== undefined)
+      ? tags.map((tag) => (xmlMode ? tag : tag.toLowerCase()))
+      : null;
+    // Results that depend on `:scope` differ from row to row.
+    const cacheResults = !stringify(groups).includes(':scope');
+    const options = { adapter, pseudos, xmlMode, quirksMode, cacheResults, relativeSelector: false };
+    return { matches: compile(prepared, options, this.scope), names: names?.map(intern) ?? null };
+  }
+}
+
+function modeOf(tree: Tree): number {
+  if (tree.isXml) return 2;
+  return tree.mode === 'quirks' ? 1 : 0;
+}
+
+function intern(name: string): string {
+  return Object.keys({ [name]: true })[0] as string;
+}
+
+function search(root: Node, { matches, names }: Matcher, found: Node[], limit: number): void {
+  for (let node = root.first; node !== null && found.length < limit; node = node.following(root)) {
+    if (node.kind !== Kind.Element) continue;
+    if (names !== null && !isAmong(selectorName(node), names)) continue;
+    if (matches(node)) found.push(node);
+  }
+}
+
+function isAmong(name: string, names: string[]): boolean {
+  for (let i = 0; i < names.length; i++) if (names[i] === name) return true;
+  return false;
+}
+
+/** Rewrites what css-select lacks or does slowly. */
+function prepare(groups: Selector[][]): Selector[][] {
+  for (const group of groups) {
+    group.forEach((part, index) => {
+      if (part.type === SelectorType.Tag || part.type === SelectorType.Attribute) {
+        if (part.namespace && part.namespace !== '*') part.name = `${part.namespace}:${part.name}`;
+        part.namespace = null;
+      } else if (part.type === SelectorType.Descendant && isScope(group[index - 1])) {
+        // css-select would let `:scope p` match the scope itself.
+        group[index - 1] = { type: SelectorType.Pseudo, name: 'is', data: [[SCOPE]] };
+      } else if (part.type === SelectorType.Pseudo) {
+        if (Array.isArray(part.data)) prepare(part.data);
+        else if (part.name.startsWith('nth-') && part.data && !/\sof\s/i.test(part.data)) {
+          nthFormula(part.data);
+          part.name = COUNTED_PREFIX + part.name;
+        }
+      }
+    });
+  }
+  return groups;
+}
+
+function isScope(part: Selector | undefined): boolean {
+  return part?.type === SelectorType.Pseudo && part.name === 'scope';
+}
+
+function lastCompound(group: Selector[]): Selector[] {
+  return group.slice(group.findLastIndex(isTraversal) + 1);
+}
+
+function siblingReach(group: Selector[]): number {
+  const scopeAt = group.findIndex(isScope);
+  if (scopeAt === -1) return 0;
+  let reach = 0;
+  for (const { type } of group.slice(scopeAt).filter(isTraversal)) {
+    if (type === SelectorType.Sibling) return Number.POSITIVE_INFINITY;
+    if (type !== SelectorType.Adjacent) break;
+    reach++;
+  }
+  return reach;
+}
+
+function takeEnding(group: Selector[]): Ending | undefined {
+  const last = group.at(-1);
+  if (last?.type !== SelectorType.PseudoElement) return undefined;
+  group.pop();
+  const followsSpace = group.at(-1)?.type === SelectorType.Descendant;
+  if (last.name === 'text') {
+    if (followsSpace) group.pop();
+    return { kind: followsSpace || group.length === 0 ? 'allText' : 'text' };
+  }
+  if (last.name !== 'attr' || !last.data?.trim()) throw new Error('the only endings are ::text and ::attr(name)');
+  if (followsSpace) group.push({ type: SelectorType.Universal, namespace: null });
+  return { kind: 'attr', name: last.data.trim().replace(/^(["'])(.*)\1$/, '$2') };
+}
+
+function applyEnding(elements: Node[], ending: Ending): Iterable<Node> {
+  if (ending.kind === 'attr') return elements.flatMap((element) => attributeNode(element, ending.name) ?? []);
+  const texts = new Set<Node>();
+  for (const element of elements) {
+    for (let node = element.first; node !== null; node = ending.kind === 'text' ? node.next : node.following(element)) {
+      if (node.kind === Kind.Text) texts.add(node);
+    }
+  }
+  if (elements.length < 2) return texts;
+  elements[0]?.tree.number();
+  return [...texts].sort((a, b) => a.order - b.order);
+}
+
+function attributeNode(element: Node, name: string): Node | undefined {
+  const value = element.attribute(element.tree.isXml ? name : name.toLowerCase());
+  if (value === undefined) return undefined;
+  const node = new Node(element.tree, Kind.Attribute, name, -1, -1);
+  node.parent = element;
+  node.decoded = value;
+  return node;
+}

@@ -1,0 +1,14 @@
+export type PageErrorCode = 'nested too deeply' | 'too many nodes' | 'not JSON';
+
+/** A page that cannot be read. It fails that page alone. */
+export class PageError extends Error {
+  constructor(
+    readonly code: PageErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A selector that cannot be compiled. */
+export class SelectorError extends Error {}

@@ -1,0 +1,95 @@
+import { decodeBytes } from './charset.js';
+import { parseHtml } from './html.js';
+import { type Json, parseJson } from './json.js';
+import { Kind, type Node } from './node.js';
+import { Source } from './source.js';
+import { resolveUrl } from './url.js';
+import { looksLikeXml, parseXml } from './xml.js';
+
+export interface PageInput {
+  url: string;
+  body: Buffer;
+  status?: number;
+  /** By lower-case name. */
+  headers?: Record<string, string>;
+  /** Overrides what the headers and the markup say. */
+  charset?: string | undefined;
+  /** What links resolve against when `url` is a saved file. */
+  savedFrom?: string | undefined;
+}
+
+export type Format = 'html' | 'xml' | 'text';
+
+/** One response. It is parsed, as markup or as JSON, only if a step asks for that. */
+export class Page {
+  readonly url: string;
+  readonly status: number;
+  readonly headers: Record<string, string>;
+  readonly charset: string;
+  readonly format: Format;
+  readonly fetchedAt = Date.now();
+  private readonly utf8: Buffer;
+  private readonly address: string;
+  private cachedText: string | undefined;
+  private cachedDocument: Node | undefined;
+  private cachedJson: Json | undefined;
+  private cachedBase: string | undefined;
+
+  constructor({ url, body, status = 200, headers = {}, charset, savedFrom }: PageInput) {
+    this.url = url;
+    this.address = savedFrom ?? url;
+    this.status = status;
+    this.headers = headers;
+    const type = headers['content-type']?.toLowerCase() ?? '';
+    const label = charset ?? /charset\s*=\s*["']?([^\s"';,]+)/.exec(type)?.[1];
+    // JSON may quote a page, meta tag and all.
+    const isMarkup = label !== undefined || !JSON_START.test(body.toString('latin1', 0, 64));
+    const decoded = decodeBytes(body, { label, isMarkup });
+    this.utf8 = decoded.utf8;
+    this.charset = decoded.charset;
+    this.format = formatOf(type, this.utf8.toString('latin1', 0, 1024));
+  }
+
+  get text(): string {
+    this.cachedText ??= this.utf8.toString();
+    return this.cachedText;
+  }
+
+  get document(): Node {
+    this.cachedDocument ??= (this.format === 'xml' ? parseXml : parseHtml)(new Source(this.utf8));
+    return this.cachedDocument;
+  }
+
+  get json(): Json {
+    this.cachedJson ??= parseJson(this.text);
+    return this.cachedJson;
+  }
+
+  /** The address that relative links start from. */
+  get baseUrl(): string {
+    this.cachedBase ??= this.declaredBase() ?? this.address;
+    return this.cachedBase;
+  }
+
+  get language(): string | undefined {
+    if (this.format !== 'html') return undefined;
+    return this.document.children.find((node) => node.kind === Kind.Element)?.attribute('lang');
+  }
+
+  private declaredBase(): string | null {
+    if (this.format !== 'html') return null;
+    const href = this.document.tree.base?.attribute('href');
+    const base = href === undefined ? null : resolveUrl(href, this.address, this.charset);
+    return base !== null && /^(?:https?|file):/.test(base) ? base : null;
+  }
+}
+
+const JSON_START = /^\s*[[{]/;
+
+function formatOf(contentType: string, head: string): Format {
+  if (JSON_START.test(head) && !contentType.includes('xml')) return 'text';
+  if (/^[^;]*[/+]xml/.test(contentType) && !contentType.includes('xhtml')) return 'xml';
+  if (looksLikeXml(head)) return 'xml';
+  const isPlain = /^[^;]*(?:json|javascript|plain|csv)/.test(contentType) && !/^\s*</.test(head);
+  return isPlain ? 'text' : 'html';
+}

@@ -1,0 +1,49 @@
+import '@exodus/bytes/encoding.js';
+import { percentEncodeAfterEncoding } from '@exodus/bytes/whatwg.js';
+
+const QUERY_SET = ' "#\'<>';
+const COMPONENT_SET = ' "#$%&\'+,/:;<=>?@[\\]^`{|}';
+const FORM_SET = ' !"#$%&\'()+,/:;<=>?@[\\]^`{|}~';
+
+/** Pages in UTF-16 send UTF-8. */
+function outputCharset(charset: string): string {
+  return charset.startsWith('utf-16') || charset === 'replacement' ? 'utf-8' : charset;
+}
+
+/** Resolves as a browser does: the path in UTF-8 and the query in the page's charset. Null if it is no URL. */
+export function resolveUrl(href: string, base: string | undefined, charset: string): string | null {
+  const encoding = outputCharset(charset);
+  const encodeQuery = (_match: string, before: string, query: string) =>
+    before + query.replace(/[^\0-\x7f]+/g, (text) => percentEncodeAfterEncoding(encoding, text, QUERY_SET));
+  const encoded = encoding === 'utf-8' ? href : href.replace(/^([^?#]*)(\?[^#]*)/, encodeQuery);
+  return URL.parse(encoded, base)?.href ?? null;
+}
+
+export function encodeUrlComponent(text: string, charset = 'utf-8'): string {
+  return percentEncodeAfterEncoding(outputCharset(charset), text, COMPONENT_SET);
+}
+
+export function encodeForm(entries: Iterable<[string, string]>, charset: string): string {
+  const encode = (text: string) => percentEncodeAfterEncoding(outputCharset(charset), text, FORM_SET, true);
+  return Array.from(entries, ([name, value]) => `${encode(name)}=${encode(value)}`).join('&');
+}
+
+export function withoutFragment(url: string): string {
+  const hash = url.indexOf('#');
+  return hash === -1 ? url : url.slice(0, hash);
+}
+
+export function isWebUrl(url: string): boolean {
+  return url.startsWith('http://') || url.startsWith('https://');
+}
+
+/** The scheme, host and port of a URL that `resolveUrl` gave. Cutting is far cheaper than parsing it again. */
+export function originOf(url: string): string {
+  const origin = url.slice(0, url.indexOf('/', 8));
+  return origin.includes('@') ? new URL(url).origin : origin;
+}
+
+/** The host name, and the port unless it is the default. */
+export function hostOf(url: string): string {
+  return originOf(url).slice(url.indexOf('/') + 2);
+}

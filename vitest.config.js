@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.js'],
+    globalSetup: 'test/support/announce-skips.js',
+    testTimeout: 120_000,
+    hookTimeout: 60_000,
+    // Tests run the built package as Node loads it, worker threads included.
+    server: { deps: { external: [/\/dist\//] } },
+  },
+});
