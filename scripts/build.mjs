@@ -1,10 +1,10 @@
 // Compiles the source, which also checks its types, and writes the rule's JSON Schema beside it.
-import { execSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { toJsonSchema } from '@valibot/to-json-schema';
 
 rmSync('dist', { recursive: true, force: true });
-execSync('tsc', { stdio: 'inherit' });
+if (spawnSync('tsc', { stdio: 'inherit', shell: true }).status !== 0) process.exit(1);
 chmodSync('dist/cli/main.js', 0o755);
 
 const { ruleSchema } = await import('../dist/extract/plan.js');

@@ -171,8 +171,8 @@ export class Node {
   }
 }
 
-/** A copy of the subtree without the given nodes. It still knows its parent, but the page does not know of it. */
-export function copyWithout(root: Node, omitted: Set<Node>): Node {
+/** A copy of the subtree without some of its nodes. It still knows its parent, but the page does not know of it. */
+export function copyWithout(root: Node, isOmitted: (node: Node) => boolean): Node {
   root.tree.number();
   const copy = (node: Node): Node => {
     const twin = new Node(node.tree, node.kind, node.name, node.first === null ? node.start : -1, node.end);
@@ -183,7 +183,7 @@ export function copyWithout(root: Node, omitted: Set<Node>): Node {
     const content = node.tree.templates.get(node);
     if (content) node.tree.templates.set(twin, content);
     for (let child = node.first; child !== null; child = child.next) {
-      if (!omitted.has(child)) twin.append(copy(child));
+      if (!isOmitted(child)) twin.append(copy(child));
     }
     return twin;
   };

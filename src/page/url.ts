@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from 'node:querystring';
 import '@exodus/bytes/encoding.js';
 import { percentEncodeAfterEncoding } from '@exodus/bytes/whatwg.js';
 
@@ -46,4 +47,9 @@ export function originOf(url: string): string {
 /** The host name, and the port unless it is the default. */
 export function hostOf(url: string): string {
   return originOf(url).slice(url.indexOf('/') + 2);
+}
+
+/** A rule may write a URL as it is sent, or as the address bar shows it: `/%E6%96%B0` or `/新`. */
+export function matchesUrl(regex: RegExp, url: string): boolean {
+  return regex.test(url) || (url.includes('%') && /[^\0-\x7f]/.test(regex.source) && regex.test(percentDecode(url)));
 }

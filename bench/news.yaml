@@ -1,0 +1,3 @@
+extends: ./manual.yaml
+scope: { allow: '^http://[^/]+/news/.*\.html$' }
+follow: a.bench-link

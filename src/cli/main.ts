@@ -1,0 +1,99 @@
+#!/usr/bin/env node
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { VERSION } from '../rule/defaults.js';
+import { formatProblem, type LocatedProblem, RuleError, UsageError } from '../rule/errors.js';
+import { counted, EXIT, paint, tell } from './terminal.js';
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+function addVar(text: string, vars: Record<string, string> = {}): Record<string, string> {
+  const equals = text.indexOf('=');
+  if (equals < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
+  return { ...vars, [text.slice(0, equals)]: text.slice(equals + 1) };
+}
+
+const varOption = () => new Option('--var <name=value>', "set one of the rule's vars (repeatable)").argParser(addVar);
+const outputOption = () =>
+  new Option('-o, --output <file>', 'write a .jsonl or .csv file, or - for standard output (repeatable)').argParser(
+    (file: string, files: string[] = []) => [...files, file],
+  );
+const RULE = ['<rule>', 'a YAML or JSON rule: a file or a URL'] as const;
+
+const program = new Command('windrow')
+  .description('Turns a web site into clean records, from one short rule file.')
+  .version(VERSION)
+  .showHelpAfterError('(--help lists the options)')
+  .exitOverride();
+
+// Each command loads its own code, so that none pays for the others' start-up.
+program
+  .command('run')
+  .description('crawl a site and output its records')
+  .argument(...RULE)
+  .addOption(outputOption())
+  .addOption(varOption())
+  .option('--limit <records>', 'stop after this many records', wholeNumber)
+  .option('--state <dir>', 'where to keep the state (default: .windrow/<name>)')
+  .option('--fresh', 'start a new pass, even if an unfinished one could go on')
+  .option('--threads <count>', 'worker threads; 0 for none (default: as the job needs)', wholeNumber)
+  .action(async (rule, { var: vars, state = true, ...options }) => {
+    process.exitCode = await (await import('./run.js')).runCommand(rule, { ...options, vars, state });
+  });
+
+program
+  .command('try')
+  .description('apply a rule to one page and show what it gives')
+  .argument(...RULE)
+  .argument('[page]', "a URL or a saved file (default: the rule's first start)")
+  .option('--as <type>', 'read the page as this page type')
+  .option('--url <url>', 'the address that a saved file came from')
+  .option('--trace', 'show the value after every step')
+  .option('--json', 'print one object: { records, links, failures }')
+  .addOption(varOption())
+  .action(async (rule, page, { var: vars, ...options }) => {
+    process.stdout.on('error', () => process.exit(EXIT.stopped));
+    process.exitCode = await (await import('./try.js')).tryCommand(rule, page, { ...options, vars });
+  });
+
+program
+  .command('check')
+  .description('validate a rule without fetching anything')
+  .argument(...RULE)
+  .addOption(varOption())
+  .action(async (rule, { var: vars }) => {
+    const { startUrls, tables } = await (await import('../library/check.js')).check(rule, { vars });
+    const gives = tables.map(({ name, fields }) => `; ${name} (${fields.join(', ')})`).join('');
+    tell(paint('green', `${rule} is valid`) + paint(null, `: ${counted(startUrls, 'start URL')}${gives}`));
+  });
+
+program
+  .command('demo')
+  .description('serve a small bundled site on loopback and harvest it')
+  .addOption(outputOption())
+  .action(async (options) => {
+    process.exitCode = await (await import('./demo.js')).demoCommand(options);
+  });
+
+function problemLines(problem: LocatedProblem): string[] {
+  const { excerpt = '', column = 1 } = problem;
+  const from = Math.max(0, column - 60);
+  const shown = excerpt.slice(from, from + 120).replaceAll('\t', ' ');
+  const margin = shown.slice(0, column - 1 - from).replace(/./gu, (char) => (char >= '\u2e80' ? '  ' : ' '));
+  const pointer = shown.trim() === '' ? [] : [paint('dim', `  ${shown}`), paint('red', `  ${margin}^`)];
+  return [paint(null, formatProblem(problem)), ...pointer];
+}
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.finished : EXIT.usage;
+  if (error instanceof RuleError) tell(...error.problems.flatMap(problemLines));
+  else if (error instanceof UsageError) tell(paint(null, `windrow: ${error.message}`));
+  else tell(paint('red', 'This is a fault in Windrow:'), paint(null, (error as Error).stack ?? String(error)));
+  return error instanceof UsageError ? EXIT.usage : EXIT.fault;
+}
+
+await program.parseAsync().catch((error) => {
+  process.exitCode = exitCodeFor(error);
+});

@@ -1,0 +1,56 @@
+import { shortHash } from '../extract/extract.js';
+import type { Site } from '../extract/site.js';
+import { compileRegex, wildcardRegex } from '../rule/regex.js';
+import type { Rule } from '../rule/schema.js';
+import type { Target } from '../store/requests.js';
+
+/** Decides when two requests are the same. The normalised form is only ever a key: what is sent is what the page wrote. */
+export class Identity {
+  private readonly ignored: RegExp | undefined;
+  private readonly rewrites: [RegExp, string][];
+
+  constructor({ ignoreParams, identity = [] }: Rule['scope'], site: Site) {
+    this.ignored = ignoreParams && wildcardRegex(ignoreParams);
+    this.rewrites = identity.flatMap((rewrite, index) => {
+      const regex = site.at('identity', index, 'regex').attempt(() => compileRegex(rewrite.regex, 'g'));
+      return regex ? [[regex, rewrite.with]] : [];
+    });
+  }
+
+  /** The resource, whatever it is wanted for. */
+  resourceKey({ url, method, body, headers, list }: Target): string {
+    let key = url.includes('%') ? url.replace(/%[\da-f]{2}/gi, normalEscape) : url;
+    if (key.includes('?') || this.ignored) key = this.withNormalQuery(key);
+    for (const [regex, replacement] of this.rewrites) key = key.replace(regex, replacement);
+    // Some lists are paged by a header alone. Elsewhere a changing token must not make a page new.
+    const pagingHeaders =
+      list !== undefined && headers ? Object.entries(headers).filter(([name]) => name !== 'content-type') : [];
+    return method === undefined && pagingHeaders.length === 0
+      ? key
+      : `${key} ${method ?? 'GET'} ${shortHash((body ?? '') + pagingHeaders)}`;
+  }
+
+  requestKey(target: Target): string {
+    const key = this.resourceKey(target);
+    return target.as === undefined ? key : `${key} as ${target.as}`;
+  }
+
+  private withNormalQuery(url: string): string {
+    const queryAt = url.includes('?') ? url.indexOf('?') : url.length;
+    const nameOf = (parameter: string) => parameter.split('=', 1)[0] as string;
+    const isKept = (parameter: string) => parameter !== '' && !this.ignored?.test(nameOf(parameter));
+    // Java servers put the session in the path, as ;jsessionid=…
+    const path = url.slice(0, queryAt).replace(/;([^;/]+)/g, (whole, parameter) => (isKept(parameter) ? whole : ''));
+    const parameters = url
+      .slice(queryAt + 1)
+      .split('&')
+      .filter(isKept);
+    parameters.sort((a, b) => Number(nameOf(a) > nameOf(b)) - Number(nameOf(a) < nameOf(b)));
+    return parameters.length === 0 ? path : `${path}?${parameters.join('&')}`;
+  }
+}
+
+function normalEscape(escaped: string): string {
+  const char = String.fromCharCode(Number.parseInt(escaped.slice(1), 16));
+  return /[\w.~-]/.test(char) ? char : escaped.toUpperCase();
+}

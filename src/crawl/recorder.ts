@@ -1,0 +1,38 @@
+import { type Plan, typeNamed } from '../extract/plan.js';
+import type { RecordTable } from '../store/records.js';
+import type { Target } from '../store/requests.js';
+import type { OutcomeRecord } from '../visit/messages.js';
+import type { Identity } from './identity.js';
+import { countRecord, type Tally } from './tally.js';
+
+/** Stores each record once: once for its key, or else once for its row of its page. */
+export class Recorder {
+  /** With named types, one page can be asked for in two ways that both give the same type's records. */
+  private readonly mayReadPagesTwice: boolean;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly identity: Identity,
+    private readonly table: RecordTable,
+    private readonly tally: Tally,
+    private readonly limit: number,
+  ) {
+    this.mayReadPagesTwice = plan.selectable.length > 0 || plan.layouts.size > 0;
+  }
+
+  get isFull(): boolean {
+    return this.table.count >= this.limit;
+  }
+
+  add(target: Target, records: OutcomeRecord[]): void {
+    const page = this.mayReadPagesTwice && records.length > 0 ? this.identity.resourceKey(target) : undefined;
+    for (const { type, json, key, row, unfilled } of records) {
+      if (this.isFull) return;
+      const table = typeNamed(this.plan, type).table as string;
+      const rowIdentity = page === undefined ? null : `${page} ${type} ${row}`;
+      if (this.table.add(table, key === undefined ? rowIdentity : `${table} ${key}`, json))
+        countRecord(this.tally, type, unfilled);
+      else if (key !== undefined) this.tally.keyCollisions++;
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import TinyQueue from 'tinyqueue';
+import type { Rule } from '../rule/schema.js';
+import type { RequestTable } from '../store/requests.js';
+import { Host } from './host.js';
+import { RecentMap } from './recent-map.js';
+
+const IDLE_HOSTS_KEPT = 5_000;
+
+/** Says which host may send next. Hosts wait in a heap, so one that waits holds up no other. */
+export class Scheduler {
+  /** Over all hosts, the requests that have not been sent. */
+  waiting = 0;
+  private readonly active = new Map<string, Host>();
+  /** Hosts with nothing to do, kept for their robots.txt and their clock. */
+  private readonly idle = new RecentMap<string, Host>(IDLE_HOSTS_KEPT);
+  private readonly heap = new TinyQueue<{ at: number; host: Host }>([], (a, b) => a.at - b.at);
+
+  constructor(
+    private readonly table: RequestTable,
+    private readonly http: Rule['http'],
+    now: number,
+  ) {
+    for (const [name, count] of table.waitingByHost()) this.queued(name, now, count);
+  }
+
+  /** Takes note that requests were put in a host's queue on disk. */
+  queued(name: string, due: number, count = 1): void {
+    let host = this.active.get(name);
+    if (host === undefined) {
+      host = this.idle.get(name) ?? new Host(name, this.table, Math.min(256, 4 * this.http.concurrency));
+      this.active.set(name, host);
+    }
+    host.waiting += count;
+    this.waiting += count;
+    this.wake(host, due);
+  }
+
+  take(host: Host): void {
+    host.take();
+    this.waiting--;
+  }
+
+  /** The host that has been due the longest. The caller must `wake` it again. */
+  nextDue(now: number): Host | undefined {
+    while ((this.nextWakeAt() ?? Number.POSITIVE_INFINITY) <= now) {
+      const { host } = this.heap.pop() as { host: Host };
+      host.wakeAt = undefined;
+      if (host.notBefore <= now) return host;
+      this.wake(host, now);
+    }
+    return undefined;
+  }
+
+  nextWakeAt(): number | undefined {
+    // An entry is out of date if its host has since been given an earlier one.
+    for (let top = this.heap.peek(); top && top.at !== top.host.wakeAt; top = this.heap.peek()) this.heap.pop();
+    return this.heap.peek()?.at;
+  }
+
+  /** Starts the host's clock for a request that is being sent. Gaps vary from half of `delay` to one and a half. */
+  sending(host: Host, now: number, crawlDelayMs: number): void {
+    host.inFlight++;
+    host.pauseUntil(now + Math.max(this.http.delay * (0.5 + Math.random()), crawlDelayMs));
+  }
+
+  answered(host: Host, now: number): void {
+    host.inFlight--;
+    this.wake(host, now);
+  }
+
+  /** Gives the host a place in the heap, at `earliest` or as soon after as its clock allows, if it can send at all. */
+  wake(host: Host, earliest: number): void {
+    if (host.waiting === 0 && host.inFlight === 0) {
+      this.active.delete(host.name);
+      this.idle.set(host.name, host);
+    }
+    if (host.waiting === 0 || host.inFlight >= this.http.concurrency || host.robotsFetch?.isInFlight) return;
+    const at = Math.max(earliest, host.notBefore);
+    if (host.wakeAt !== undefined && host.wakeAt <= at) return;
+    host.wakeAt = at;
+    this.heap.push({ at, host });
+  }
+}

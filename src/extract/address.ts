@@ -1,0 +1,20 @@
+import { Kind, Node } from '../page/node.js';
+import { toJson, toText, type Value } from './values.js';
+
+const ownAddress = (node: Node) => node.attribute('href') ?? node.attribute('src');
+
+/** The address that a value gives, as written: an element's `href` or `src`, or else its text. */
+export function addressOf(value: Value): string | null {
+  if (!(value instanceof Node) || value.kind !== Kind.Element) return toJson(value) === null ? null : toText(value);
+  const own = ownAddress(value);
+  if (own !== undefined) return own;
+  if (value.tree.isXml) return value.attribute('url') ?? (toText(value) || null);
+  // `li.next` means the link inside it.
+  for (let node = value.first; node !== null; node = node.following(value)) {
+    const inner = ownAddress(node);
+    if (inner !== undefined) return inner;
+  }
+  // The words of a disabled "Next" button are no address.
+  const text = toText(value);
+  return /^(?:https?:\/)?\/\S+$/i.test(text) ? text : null;
+}

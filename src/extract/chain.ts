@@ -1,0 +1,115 @@
+import { html } from 'parse5';
+import { InvalidValue, suggest } from '../rule/errors.js';
+import type { ChainSpec, StepSpec } from '../rule/schema.js';
+import type { Site } from './site.js';
+import { STEPS } from './steps/index.js';
+import type { Run, StepDefinition } from './steps/step.js';
+import { isFormatting, type Value } from './values.js';
+
+/** How much of a chain's result is used: its first value, its first item (a JSON array counts as its items), or all. */
+export type Wants = 'first' | 'firstItem' | 'list';
+
+export interface NamedStep {
+  name: string;
+  argument: unknown;
+}
+
+/** Tags that parse5 has no name for. A lone word that is neither a step nor a tag is taken for a misspelt step. */
+const OTHER_TAGS =
+  /^(?:abbr|audio|canvas|cite|data|del|dfn|ins|kbd|mark|meter|output|picture|progress|q|samp|time|video)$/;
+
+export function selectorStep(selector: string): NamedStep {
+  const start = selector.trimStart();
+  if (/^(?:\/|\.\/|\.\.|\(|\.$)/.test(start)) return { name: 'xpath', argument: selector };
+  return { name: start.startsWith('$') ? 'json' : 'css', argument: start };
+}
+
+function nameStep(spec: StepSpec): NamedStep {
+  if (typeof spec !== 'string') {
+    const [name, argument] = Object.entries(spec)[0] as [string, unknown];
+    return { name, argument };
+  }
+  if (Object.hasOwn(STEPS, spec)) {
+    if (!STEPS[spec]?.isBare)
+      throw new InvalidValue(
+        `this step needs an argument, as in { ${spec}: … }; for the element, write { css: ${spec} }`,
+      );
+    return { name: spec, argument: undefined };
+  }
+  if (/^[a-z]+$/i.test(spec) && html.getTagID(spec) === html.TAG_ID.UNKNOWN && !OTHER_TAGS.test(spec)) {
+    throw new InvalidValue(
+      `unknown step "${spec}": ${suggest(spec, Object.keys(STEPS))} (for an element, write { css: ${spec} })`,
+    );
+  }
+  return selectorStep(spec);
+}
+
+function labelOf({ name, argument }: NamedStep): string {
+  if (argument === undefined || name === 'or') return name;
+  return `${name}: ${typeof argument === 'string' ? argument : JSON.stringify(argument)}`;
+}
+
+/** Compiles a selector or a list of steps to one function. */
+export function compileChain(spec: ChainSpec, site: Site, wants: Wants): Run {
+  const specs = Array.isArray(spec) ? spec : [spec];
+  const named =
+    typeof spec === 'string'
+      ? [selectorStep(spec)]
+      : specs.flatMap((one, index) => site.at(index).attempt(() => nameStep(one)) ?? []);
+  if (named.length < specs.length) return () => [];
+  const definitions = named.map(({ name }) => STEPS[name] as StepDefinition);
+  // From here on every step maps one value to one, so a field that takes the first can drop the others.
+  const narrowAt = wants === 'list' ? -1 : definitions.findLastIndex(({ isOneToOne }) => !isOneToOne);
+
+  const steps = named.map((step, index) => {
+    const later = named.slice(index + 1).map(({ name }) => name);
+    const wantsList = wants === 'list' || later.includes('join') || later.includes('nth');
+    const isLast = later.length === 0;
+    const firstIsEnough = index === narrowAt;
+    const stepSite = site.at(index, step.name);
+    const innerWants = firstIsEnough ? (isLast ? wants : 'firstItem') : 'list';
+    const run = stepSite.attempt(() =>
+      definitions[index]?.compile(step.argument, {
+        site: stepSite,
+        wantsList,
+        firstIsEnough,
+        spreadsArrays: isLast ? wants !== 'first' : later[0] !== 'json',
+        compileChain: (inner, innerSite) => compileChain(inner, innerSite, innerWants),
+      }),
+    );
+    return { step, label: labelOf(step), run: run ?? (() => []), firstIsEnough };
+  });
+
+  const runSteps: Run = (start, context) => {
+    let values = start;
+    for (const { step, label, run, firstIsEnough } of steps) {
+      context.step = label;
+      const traced = context.tracer?.enter(step, label, values);
+      values = run(values, context);
+      traced?.(values);
+      if (values.length === 0 || (values.length === 1 && values[0] === null)) break;
+      if (firstIsEnough && values.length > 1) values = firstOf(values);
+    }
+    return values;
+  };
+  const isSameForEveryRow = named[0]?.name === 'page' && !JSON.stringify(spec).includes('${');
+  return isSameForEveryRow ? oncePerPage(runSteps) : runSteps;
+}
+
+function firstOf(values: Value[]): Value[] {
+  const first = values.find((value) => !isFormatting(value));
+  return first === undefined ? [] : [first];
+}
+
+/** Searching the whole page again for each row would make a long list quadratic. */
+function oncePerPage(run: Run): Run {
+  return (start, context) => {
+    let known = context.shared.get(run);
+    if (known === undefined || context.tracer?.isRecording) {
+      known = { values: run(start, context), step: context.step };
+      context.shared.set(run, known);
+    }
+    context.step = known.step;
+    return known.values;
+  };
+}

@@ -1,0 +1,98 @@
+import type { Json } from '../page/json.js';
+import type { FieldOptions, FieldSpec } from '../rule/schema.js';
+import { compileChain } from './chain.js';
+import type { Context, Fields, Flaw } from './context.js';
+import type { Site } from './site.js';
+import { isFormatting, toJson, toText, type Value } from './values.js';
+
+/** The names that Windrow adds to records. */
+const RESERVED = ['_url', '_table', '_type', '_incomplete', '_change'];
+
+export interface ReadFields {
+  fields: Fields;
+  /** Whether the page gave any of the values, as opposed to a `default`. */
+  isBlank: boolean;
+  /** The first required field that is missing. */
+  rejection: Flaw | undefined;
+}
+
+export type FieldsReader = (start: Value, context: Context) => ReadFields;
+
+export function fieldOptions(spec: FieldSpec): FieldOptions {
+  return typeof spec === 'string' || Array.isArray(spec) ? { get: spec } : spec;
+}
+
+export function isFilled(value: Json | undefined): boolean {
+  return value !== null && value !== undefined && !(Array.isArray(value) && value.length === 0);
+}
+
+export function compileFields(specs: Record<string, FieldSpec>, site: Site, prefix = ''): FieldsReader {
+  const names = Object.keys(specs);
+  const readers = Object.entries(specs).map(([name, spec], index) => {
+    const fieldSite = site.at(name).withFields(names.slice(0, index));
+    if (RESERVED.includes(name) && prefix === '')
+      fieldSite.refuse(`Windrow itself writes "${name}"; choose another name`, true);
+    const options = fieldOptions(spec);
+    const label = prefix + name;
+    return {
+      name,
+      label,
+      read: compileField(options, fieldSite, label),
+      required: options.required,
+      fallback: options.default,
+    };
+  });
+
+  return (start, context) => {
+    const result: ReadFields = { fields: {}, isBlank: true, rejection: undefined };
+    const outer = context.fields;
+    context.fields = result.fields;
+    for (const { name, label, read, required, fallback } of readers) {
+      context.field = label;
+      context.tracer?.beginChain(context.type, label);
+      let value = read(start, context);
+      if (isFilled(value)) result.isBlank = false;
+      else if (fallback !== undefined) value = fallback;
+      else if (required)
+        result.rejection ??= context.flaw('required field missing', `"${label}" has no value after ${context.step}`);
+      result.fields[name] = value;
+    }
+    context.fields = outer;
+    return result;
+  };
+}
+
+function compileField(options: FieldOptions, site: Site, label: string): (start: Value, context: Context) => Json {
+  const { get, all, join, fields } = options;
+  if (get === undefined && fields === undefined && options.default === undefined) site.refuse('this field needs "get"');
+  if (join !== undefined && fields !== undefined)
+    site.at('join').refuse('objects cannot be joined; use all: true', true);
+  if (get === undefined && fields === undefined) return () => null;
+
+  const wants = all || join !== undefined ? 'list' : fields ? 'firstItem' : 'first';
+  const chain = get === undefined ? (values: Value[]) => values : compileChain(get, site.at('get'), wants);
+  const finish = fields ? compileObject(fields, site.at('fields'), label) : toJson;
+
+  if (wants !== 'list') return (start, context) => finish(chain([start], context)[0] ?? null, context);
+  return (start, context) => {
+    const items: Json[] = [];
+    for (const value of chain([start], context)) {
+      const item = finish(value, context);
+      // Blanks are left out. A value that could not be read keeps its place.
+      if (item !== null || (value === null && join === undefined)) items.push(item);
+    }
+    if (join !== undefined) return items.map(toText).join(join) || null;
+    return items.some((item) => item !== null) ? items : [];
+  };
+}
+
+function compileObject(specs: Record<string, FieldSpec>, site: Site, label: string) {
+  const read = compileFields(specs, site, `${label}.`);
+  return (value: Value, context: Context): Json => {
+    if (value === null || isFormatting(value)) return null;
+    const { fields, isBlank, rejection } = read(value, context);
+    context.field = label;
+    if (rejection) context.flaws.push(rejection);
+    return isBlank || rejection ? null : fields;
+  };
+}

@@ -1,0 +1,68 @@
+import { Kind, Node } from '../page/node.js';
+import { withoutFragment } from '../page/url.js';
+import type { LinkSpec } from '../rule/schema.js';
+import { Template } from '../rule/template.js';
+import { addressOf } from './address.js';
+import { compileChain } from './chain.js';
+import type { Context } from './context.js';
+import { readForm } from './form.js';
+import { resolveLink } from './link-resolver.js';
+import { lookupIn } from './placeholders.js';
+import { type Link, RequestTemplate, renderUrl } from './request-template.js';
+import type { Site } from './site.js';
+import { toJson, type Value } from './values.js';
+
+/** Adds the links that a row or a page gives to `found`. */
+export type LinkFinder = (start: Value, context: Context, found: Link[]) => void;
+
+export function linkOptions<Spec extends LinkSpec>(spec: Spec | string): Spec {
+  return typeof spec === 'string' ? ({ get: spec } as Spec) : spec;
+}
+
+export function compileLink(spec: LinkSpec, site: Site, label: string): LinkFinder {
+  const { get, url: urlText } = spec;
+  const request = new RequestTemplate(spec, site, site.placeholders);
+  const urlTemplate =
+    urlText === undefined ? undefined : site.at('url').attempt(() => new Template(urlText, site.placeholders));
+  if (get === undefined && urlText === undefined && !request.hasBody)
+    site.refuse('a link needs get, url, form or json');
+  const chain = get === undefined ? null : compileChain(get, site.at('get'), 'list');
+  const isTemplated = urlText !== undefined || request.hasBody;
+
+  const build = (value: Value, context: Context): Link | null => {
+    const { page } = context;
+    const isForm = value instanceof Node && value.name === 'form' && !value.tree.isXml;
+    const given = !isForm && value instanceof Node && value.kind === Kind.Element ? (addressOf(value) ?? value) : value;
+    // `hasMore: false` and an empty cursor both mean that there is no link.
+    if (
+      chain !== null &&
+      !(value instanceof Node && value.kind === Kind.Element) &&
+      (value === false || toJson(value) === null)
+    )
+      return null;
+    const lookup = lookupIn(context, site.vars, given);
+    let href: string | null = (isForm && value.attribute('action')) || page.url;
+    if (urlTemplate) href = renderUrl(urlTemplate, lookup, page.charset);
+    const url = href === null ? null : resolveLink(withoutFragment(href), page);
+    return url === null
+      ? null
+      : request.build(url, lookup, page.charset, isForm ? readForm(value, page.charset) : undefined);
+  };
+
+  return (start, context, found) => {
+    context.field = label;
+    context.tracer?.beginChain(context.type, label);
+    const seen = new Set<string>();
+    for (const value of chain ? chain([start], context) : [start]) {
+      if (isTemplated || (value instanceof Node && value.name === 'form')) {
+        const link = build(value, context);
+        if (link !== null) found.push(link);
+        continue;
+      }
+      const href = typeof value === 'boolean' ? '' : withoutFragment(addressOf(value) ?? '');
+      if (href === '' || seen.size === seen.add(href).size) continue;
+      const url = resolveLink(href, context.page);
+      if (url !== null) found.push(request.build(url, lookupIn(context, site.vars, href), context.page.charset));
+    }
+  };
+}

@@ -1,0 +1,15 @@
+import type { Vars } from '../rule/schema.js';
+import type { Context } from './context.js';
+import type { Value } from './values.js';
+
+/** Gives the value of `${name}`, or null if it has none. */
+export type Lookup = (name: string) => Value;
+
+/** `value`, `page` and `offset` come first, then the record's fields, then the rule's vars. */
+export function lookupIn(context: Context, vars: Vars, value: Value): Lookup {
+  return (name) => {
+    if (name === 'value') return value;
+    if (name === 'page' || name === 'offset') return context.position[name];
+    return (Object.hasOwn(context.fields, name) ? context.fields[name] : vars[name]) ?? null;
+  };
+}

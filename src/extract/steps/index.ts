@@ -1,0 +1,14 @@
+import { convertSteps } from './convert.js';
+import { editSteps } from './edit.js';
+import { markerSteps } from './markers.js';
+import { readSteps } from './read.js';
+import { selectSteps } from './select.js';
+import type { StepDefinition } from './step.js';
+
+export const STEPS: Record<string, StepDefinition> = {
+  ...selectSteps,
+  ...markerSteps,
+  ...readSteps,
+  ...editSteps,
+  ...convertSteps,
+};

@@ -1,0 +1,135 @@
+import * as v from 'valibot';
+import { CssSelector } from '../../page/css/selector.js';
+import { type Json, LongNumber, memberOf, parseJson } from '../../page/json.js';
+import { JsonPath } from '../../page/jsonpath.js';
+import { Kind, Node } from '../../page/node.js';
+import { Page } from '../../page/page.js';
+import { PageError } from '../../page/page-error.js';
+import { textContent } from '../../page/text.js';
+import { XPath } from '../../page/xpath/xpath.js';
+import { compileRegex } from '../../rule/regex.js';
+import { text } from '../../rule/shapes.js';
+import type { Context } from '../context.js';
+import { isText, pieceOf, textOf, toJson, toNode, toSource, toText, type Value } from '../values.js';
+import { expandingStep, listStep, type Surroundings } from './step.js';
+
+/** While tracing, every match is wanted for the count. */
+function limitFor({ firstIsEnough }: Surroundings, context: Context): number {
+  return firstIsEnough && context.tracer === undefined ? 1 : Number.POSITIVE_INFINITY;
+}
+
+/** One element found from two nested starting points is still one element. */
+function distinctNodes(found: Value[], starts: number): Value[] {
+  if (starts < 2) return found;
+  const seen = new Set<Value>();
+  return found.filter((value) => !(value instanceof Node) || seen.size < seen.add(value).size);
+}
+
+/** What a JSONPath starts from. Throws a `PageError` for text that is not JSON. */
+export function toData(value: Value): Json {
+  if (value instanceof Page) return value.json;
+  if (value instanceof LongNumber) return value.digits;
+  if (!isText(value)) return value;
+  const written = value instanceof Node ? textContent(value) : textOf(toSource(value));
+  // JSON cut out of an attribute has its quotes as entities.
+  return parseJson(/^\s*[[{\s]+&(?:quot|#34|#x22);/i.test(written) ? toText(value) : written);
+}
+
+export const selectSteps = {
+  css: listStep('Elements that match a CSS selector.', text, (pattern, surroundings) => {
+    const selector = new CssSelector(pattern);
+    return (values, context) => {
+      const found: Node[] = [];
+      const limit = limitFor(surroundings, context);
+      for (const value of values)
+        if (value !== null && found.length < limit) selector.select(toNode(value), found, limit);
+      return distinctNodes(found, values.length);
+    };
+  }),
+
+  xpath: listStep('The result of an XPath 1.0 expression.', text, (expression, { site }) => {
+    const path = new XPath(expression, site.vars);
+    // From an attribute, `..` should reach its element, so attributes are not parsed as markup here.
+    const start = (value: Value) => (value instanceof Node && value.kind === Kind.Attribute ? value : toNode(value));
+    const evaluate = (value: Value): Value[] => {
+      const result = value === null ? [] : path.evaluate(start(value));
+      if (typeof result === 'number' && !Number.isFinite(result)) return [];
+      return typeof result === 'object' ? result : [result];
+    };
+    return (values) =>
+      distinctNodes(values.length === 1 ? evaluate(values[0] as Value) : values.flatMap(evaluate), values.length);
+  }),
+
+  json: listStep('Values that match a JSONPath.', text, (expression, surroundings) => {
+    const path = new JsonPath(expression);
+    const spreads = path.isSingular && surroundings.spreadsArrays;
+    return (values, context) => {
+      const found: (Json | LongNumber)[] = [];
+      const unread: Value[] = [];
+      for (const value of values) {
+        try {
+          if (value !== null) path.select(toData(value), found, limitFor(surroundings, context));
+        } catch (error) {
+          if (!(error instanceof PageError)) throw error;
+          if (value instanceof Page) context.jsonError = error;
+          else if (toJson(value) !== null || value instanceof Node) unread.push(value);
+        }
+      }
+      // Among many scripts, most are not JSON. It is worth a word only if none gave anything.
+      if (found.length === 0 && unread[0] !== undefined) context.unreadable(toText(unread[0]), 'is not JSON');
+      return spreads
+        ? found.flatMap((item) => (Array.isArray(item) ? item.map((_, at) => memberOf(item, at)) : [item]))
+        : found;
+    };
+  }),
+
+  regex: expandingStep('Every match in the source; group 1 if there is one.', text, (pattern, surroundings) => {
+    const regex = compileRegex(pattern, 'g');
+    return (value, found, context) => {
+      const source = toSource(value);
+      for (const match of textOf(source).matchAll(regex)) {
+        // In `a(1)|b(2)`, the group that took part is the one meant.
+        const piece = match.length > 1 ? match.find((group, index) => index > 0 && group !== undefined) : match[0];
+        if (piece === undefined || match[0] === '') continue;
+        if (found.push(pieceOf(source, piece)) >= limitFor(surroundings, context)) return;
+      }
+    };
+  }),
+
+  or: listStep(
+    'The values of the first chain that gives one.',
+    (chain) => v.pipe(v.array(chain), v.nonEmpty('list at least one alternative')),
+    (specs, { site, compileChain }) => {
+      const chains = specs.map((spec, index) => compileChain(spec, site.at(index)));
+      return (values, context) => {
+        const flawsBefore = context.flaws.length;
+        for (const chain of chains) {
+          const flawsOfOthers = context.flaws.length - flawsBefore;
+          const found = chain(values, context);
+          if (!found.some(counts)) continue;
+          context.flaws.splice(flawsBefore, flawsOfOthers);
+          return found;
+        }
+        return [];
+      };
+    },
+  ),
+
+  page: listStep('Back to the whole page.', null, () => (_values, context) => [context.page]),
+
+  parent: listStep('The parent of each node.', null, () => (values) => [
+    ...new Set(values.flatMap((value) => (value instanceof Node && value.parent ? value.parent : []))),
+  ]),
+};
+
+/** An image or a link has no text, but is what a later step wants. */
+function counts(value: Value): boolean {
+  return (
+    toJson(value) !== null ||
+    (value instanceof Node && (value.hasAttribute('href') || value.hasAttribute('src') || isVoid(value)))
+  );
+}
+
+function isVoid(node: Node): boolean {
+  return /^(?:img|meta|input|link|source|time|form)$/.test(node.name);
+}

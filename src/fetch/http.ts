@@ -1,0 +1,163 @@
+import { createRequire } from 'node:module';
+import type { Agent, Dispatcher } from 'undici';
+import { decompress } from './decompress.js';
+import { type Failure, networkFailure, tooLarge } from './failure.js';
+
+const require = createRequire(import.meta.url);
+
+export interface HttpRequest {
+  url: string;
+  method: string;
+  headers: Record<string, string>;
+  body?: string | undefined;
+  timeoutMs: number;
+  maxBytes: number;
+  /** Asked once the headers are in. If the body is of no use, it is not fetched. */
+  wantsBody(status: number, headers: Record<string, string>): boolean;
+}
+
+export interface HttpResponse {
+  status: number;
+  statusText: string;
+  /** By lower-case name. */
+  headers: Record<string, string>;
+  /** Whole and decompressed; null if it was not wanted. */
+  body: Buffer | null;
+}
+
+/** An unwanted body up to this size is read anyway, which is cheaper than a new connection. */
+const DRAINED_BYTES = 32 << 10;
+const CONNECT_TIMEOUT_MS = 10_000;
+
+/** One exchange at a time, with no redirects or retries: those are the coordinator's. */
+export class HttpClient {
+  private agent: Agent | undefined;
+
+  fetch(request: HttpRequest): Promise<HttpResponse | Failure> {
+    this.agent ??= createAgent(request.timeoutMs);
+    const { agent } = this;
+    return new Promise((resolve) => {
+      const { url, method, body } = request;
+      const pathStart = url.indexOf('/', 8);
+      let origin = url.slice(0, pathStart);
+      let { headers } = request;
+      if (origin.includes('@')) {
+        const parsed = new URL(url);
+        origin = parsed.origin;
+        headers = { authorization: basicAuthorization(parsed), ...headers };
+      }
+      agent.dispatch({ origin, path: url.slice(pathStart), method, headers, body }, new Exchange(request, resolve));
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.agent?.destroy();
+  }
+}
+
+function createAgent(timeoutMs: number): Agent {
+  const undici = require('undici') as typeof import('undici');
+  const connect = { timeout: Math.min(timeoutMs, CONNECT_TIMEOUT_MS), autoSelectFamily: true };
+  return new undici.Agent({ connect, headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 << 10 });
+}
+
+function basicAuthorization({ username, password }: URL): string {
+  const { unescapeBuffer } = require('node:querystring');
+  return `Basic ${unescapeBuffer(`${username}:${password}`).toString('base64')}`;
+}
+
+class Exchange implements Dispatcher.DispatchHandler {
+  private readonly timer: NodeJS.Timeout;
+  private controller: Dispatcher.DispatchController | undefined;
+  private response: HttpResponse | undefined;
+  /** Null while an unwanted body is drained. */
+  private chunks: Buffer[] | null = null;
+  private size = 0;
+  private isSettled = false;
+
+  constructor(
+    private readonly request: HttpRequest,
+    private readonly resolve: (result: HttpResponse | Failure) => void,
+  ) {
+    this.timer = setTimeout(() => this.timeOut(), request.timeoutMs);
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.controller = controller;
+    if (this.isSettled) controller.abort(new Error('no longer wanted'));
+  }
+
+  onResponseStart(
+    _controller: unknown,
+    status: number,
+    raw: Record<string, string | string[] | undefined>,
+    statusText = '',
+  ): void {
+    if (status < 200) return;
+    const headers = raw as Record<string, string>;
+    for (const name in raw) {
+      const value = raw[name];
+      if (Array.isArray(value)) headers[name] = value.join(name === 'set-cookie' ? '\n' : ', ');
+      if (Array.isArray(value) && name === 'location') headers[name] = value[0] as string;
+    }
+    this.response = { status, statusText, headers, body: null };
+    if (!this.request.wantsBody(status, headers)) return;
+    this.chunks = [];
+    const { maxBytes, method } = this.request;
+    if (method !== 'HEAD' && Number(headers['content-length']) > maxBytes) this.cutShort(tooLarge(maxBytes));
+  }
+
+  onResponseData(_controller: unknown, chunk: Buffer): void {
+    this.size += chunk.length;
+    if (this.chunks === null) {
+      if (this.size > DRAINED_BYTES) this.cutShort(this.response as HttpResponse);
+    } else if (this.size > this.request.maxBytes) {
+      this.cutShort(tooLarge(this.request.maxBytes));
+    } else {
+      this.chunks.push(chunk);
+    }
+  }
+
+  onResponseEnd(): void {
+    const response = this.response as HttpResponse;
+    if (this.chunks === null) {
+      this.settle(response);
+      return;
+    }
+    const received = this.chunks.length === 1 ? (this.chunks[0] as Buffer) : Buffer.concat(this.chunks, this.size);
+    const encoding = response.headers['content-encoding'];
+    const body = encoding === undefined ? received : decompress(received, encoding, this.request.maxBytes);
+    if (Buffer.isBuffer(body)) response.body = body;
+    this.settle(Buffer.isBuffer(body) ? response : body);
+  }
+
+  onResponseError(_controller: unknown, error: Error): void {
+    this.settle(this.unwantedResponse() ?? networkFailure(error));
+  }
+
+  private timeOut(): void {
+    const state = this.response
+      ? `the body had not ended (${this.size.toLocaleString('en')} bytes so far)`
+      : 'there was no answer';
+    const message = `${state} after ${this.request.timeoutMs / 1000}s (http.timeout)`;
+    this.cutShort(this.unwantedResponse() ?? { cause: 'timed out', message, isPassing: true });
+  }
+
+  /** Trouble with a body that nobody wanted does not spoil the headers. */
+  private unwantedResponse(): HttpResponse | undefined {
+    return this.chunks === null ? this.response : undefined;
+  }
+
+  private cutShort(result: HttpResponse | Failure): void {
+    this.settle(result);
+    this.controller?.abort(new Error('no longer wanted'));
+  }
+
+  private settle(result: HttpResponse | Failure): void {
+    if (this.isSettled) return;
+    this.isSettled = true;
+    this.chunks = null;
+    clearTimeout(this.timer);
+    this.resolve(result);
+  }
+}

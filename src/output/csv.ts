@@ -1,0 +1,34 @@
+import { createRequire } from 'node:module';
+import type { Plan } from '../extract/plan.js';
+import { type Format, mixesTables, toObject } from './output.js';
+
+const require = createRequire(import.meta.url);
+
+/** Without it, Excel reads the file in the machine's legacy charset. */
+const BYTE_ORDER_MARK = '\uFEFF';
+
+/** The columns come from the rule, so they do not depend on which record comes first. */
+export function csv(plan: Plan): Format {
+  const { stringify } = require('csv-stringify/sync') as typeof import('csv-stringify/sync');
+  const added = ['_url', ...(plan.layouts.size > 0 ? ['_type'] : []), ...(mixesTables(plan) ? ['_table'] : [])];
+  const columns = [...new Set([...plan.tables.values()].flat()), ...added];
+  const toLines = (rows: unknown[][]) =>
+    stringify(
+      rows.map((row) => row.map(toCell)),
+      { record_delimiter: 'windows', quoted_match: /[\r\n]/ },
+    );
+  const toRow = (record: Record<string, unknown>) =>
+    columns.map((name) => (Object.hasOwn(record, name) ? record[name] : null));
+  return {
+    heading: BYTE_ORDER_MARK + toLines([columns]),
+    encode: (records) => Buffer.from(toLines(records.map((record) => toRow(toObject(record, plan))))),
+  };
+}
+
+function toCell(value: unknown): string {
+  if (value === null) return '';
+  if (typeof value !== 'string') return JSON.stringify(value);
+  // A spreadsheet would run such text as a formula. The library's own guard also spoils plain numbers such as -5.
+  const looksLikeFormula = /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(value) && !/^-\d+(?:\.\d+)?$/.test(value);
+  return looksLikeFormula ? `'${value}` : value;
+}

@@ -1,0 +1,61 @@
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { type FileHandle, open, rename, rm } from 'node:fs/promises';
+import { dirname, extname } from 'node:path';
+import type { Plan } from '../extract/plan.js';
+import { fileErrorCause, InvalidValue, UsageError } from '../rule/errors.js';
+import type { StoredRecord } from '../store/records.js';
+import { csv } from './csv.js';
+import { jsonLines } from './json-lines.js';
+import type { Format, Output } from './output.js';
+
+const FORMATS: Record<string, (plan: Plan) => Format> = { '.jsonl': jsonLines, '.ndjson': jsonLines, '.csv': csv };
+
+export function formatFor(path: string): (plan: Plan) => Format {
+  const format = /^\w\w+:\/\//.test(path) ? undefined : FORMATS[extname(path).toLowerCase()];
+  if (format === undefined)
+    throw new InvalidValue(`cannot write ${path}: an output is a file that ends in ${Object.keys(FORMATS).join(', ')}`);
+  return format;
+}
+
+/** Grows as NAME.partial and takes its name only when published, so an earlier file is never spoilt. */
+export class FileOutput implements Output {
+  private isEmpty = true;
+
+  private constructor(
+    readonly name: string,
+    private readonly file: FileHandle,
+    private readonly format: Format,
+  ) {}
+
+  static async open(path: string, plan: Plan): Promise<FileOutput> {
+    const format = formatFor(path)(plan);
+    try {
+      if (existsSync(path) && statSync(path).isDirectory()) throw new Error('it is a folder');
+      mkdirSync(dirname(path), { recursive: true });
+      // Removed first, in case it is a link to somewhere else.
+      await rm(`${path}.partial`, { force: true });
+      const file = await open(`${path}.partial`, 'ax');
+      await file.appendFile(format.heading);
+      return new FileOutput(path, file, format);
+    } catch (error) {
+      throw new UsageError(`cannot write ${path}: ${fileErrorCause(error)}`);
+    }
+  }
+
+  write(records: StoredRecord[]): Promise<void> {
+    this.isEmpty = false;
+    return this.file.appendFile(this.format.encode(records));
+  }
+
+  async close(publish: boolean): Promise<string | undefined> {
+    const partial = `${this.name}.partial`;
+    try {
+      if (publish) await this.file.datasync();
+    } finally {
+      await this.file.close();
+    }
+    if (publish) await rename(partial, this.name);
+    else if (this.isEmpty) await rm(partial, { force: true });
+    return publish ? this.name : this.isEmpty ? undefined : partial;
+  }
+}

@@ -1,0 +1,31 @@
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { decodeBytes } from '../page/charset.js';
+import { fileErrorCause, InvalidValue } from './errors.js';
+
+/** Reads a file that a user saved, in whatever encoding their editor chose. */
+export function readUserFile(path: string, maxBytes: number): string {
+  try {
+    if (statSync(path).size > maxBytes) throw new Error(`it is larger than ${maxBytes >> 20} MB`);
+    return decodeBytes(readFileSync(path)).utf8.toString();
+  } catch (error) {
+    throw new InvalidValue(`cannot read ${path}: ${fileErrorCause(error)}`);
+  }
+}
+
+/** Resolves a path that a rule names. A rule may come from a stranger, so neither `..` nor a link may lead out. */
+export function pathInFolder(folder: string | null, path: string, from = folder): string {
+  if (folder === null || from === null) throw new InvalidValue('a rule that was fetched from a URL cannot read files');
+  const resolved = resolve(from, path);
+  const way = relative(realPath(resolve(folder)), realPath(resolved));
+  if (way === '..' || way.startsWith(`..${sep}`) || isAbsolute(way)) {
+    throw new InvalidValue(`"${path}" is outside the rule's folder`);
+  }
+  return resolved;
+}
+
+function realPath(path: string): string {
+  return existsSync(path) || path === dirname(path)
+    ? realpathSync(path)
+    : join(realPath(dirname(path)), basename(path));
+}

@@ -1,0 +1,105 @@
+import { dirname, parse, relative } from 'node:path';
+import * as v from 'valibot';
+import { LIMITS } from './defaults.js';
+import { formatPath, InvalidValue, type Problem, RuleError, suggest, UsageError } from './errors.js';
+import { pathInFolder, readUserFile } from './files.js';
+import { RuleFile } from './rule-file.js';
+import type { createRuleSchema, Rule, Vars } from './schema.js';
+import { isMap, wrongTypeMessage } from './shapes.js';
+
+/** A rule before validation, and the files it came from, so that a later problem can be traced to its line. */
+export class RuleSource {
+  private readonly files: RuleFile[] = [];
+  private readonly data: unknown;
+
+  /** `folder` is what the rule's paths are relative to; null forbids reading files. */
+  private constructor(
+    origin: RuleFile | { data: unknown; name: string },
+    readonly folder: string | null,
+    private readonly defaultName = parse(origin.name).name,
+  ) {
+    if (origin instanceof RuleFile) this.files.push(origin);
+    this.data = this.withBases(origin.data, folder);
+  }
+
+  static fromFile(path: string): RuleSource {
+    try {
+      return new RuleSource(new RuleFile(path, readUserFile(path, LIMITS.ruleBytes)), dirname(path));
+    } catch (error) {
+      throw error instanceof InvalidValue ? new UsageError(error.message) : error;
+    }
+  }
+
+  static fromUrl(url: string, text: string): RuleSource {
+    return new RuleSource(new RuleFile(url, text), null, parse(new URL(url).pathname).name || 'rule');
+  }
+
+  static fromObject(data: unknown): RuleSource {
+    return new RuleSource({ data, name: 'rule' }, '.');
+  }
+
+  validate(schema: ReturnType<typeof createRuleSchema>, vars: Vars = {}): Rule {
+    const result = v.safeParse(schema, this.data, { message: wrongTypeMessage });
+    if (!result.success) {
+      throw this.error(
+        result.issues.map(({ path = [], message, expected }) => ({
+          path: path.map(({ key }) => key as string | number),
+          message,
+          atKey: expected === 'never' && path.at(-1)?.origin === 'key',
+        })),
+      );
+    }
+    const rule = { ...result.output, name: result.output.name ?? this.defaultName };
+    return { ...rule, vars: overrideVars(rule.vars ?? {}, vars) };
+  }
+
+  error(problems: Problem[]): RuleError {
+    return new RuleError(
+      problems.map((problem) => {
+        const places = this.files.map((file) => file.locate(problem));
+        const deepest = places.sort((a, b) => b.depth - a.depth)[0];
+        const where = formatPath(problem.path);
+        return deepest?.problem ?? { file: 'rule', message: where ? `${where}: ${problem.message}` : problem.message };
+      }),
+    );
+  }
+
+  private withBases(data: unknown, from: string | null): unknown {
+    if (!isMap(data) || typeof data.extends !== 'string') return data;
+    try {
+      if (this.files.length > LIMITS.extendsDepth) throw new InvalidValue('these files extend one another in a circle');
+      const path = pathInFolder(this.folder, data.extends, from);
+      const base = new RuleFile(relative('.', path), readUserFile(path, LIMITS.ruleBytes));
+      if (!isMap(base.data)) throw new InvalidValue(`${base.name} does not hold a map of settings`);
+      this.files.push(base);
+      return overlay(this.withBases(base.data, dirname(path)), data, []);
+    } catch (error) {
+      if (!(error instanceof InvalidValue)) throw error;
+      const problem = { path: ['extends'], message: error.message };
+      const file = this.files.at(-1);
+      throw file ? new RuleError([file.locate(problem).problem]) : this.error([problem]);
+    }
+  }
+}
+
+/** Maps merge key by key, except that a field, a link or a test is replaced whole. */
+function overlay(base: unknown, own: unknown, path: string[]): unknown {
+  const isWhole =
+    path.at(-2) === 'fields' || /^(?:start|rows|when|follow|next|merge|continue)$/.test(path.at(-1) ?? '');
+  if (!isMap(base) || !isMap(own) || isWhole) return own;
+  const merged = Object.entries(own).map(([key, value]) => [key, overlay(base[key], value, [...path, key])]);
+  return { ...base, ...Object.fromEntries(merged) };
+}
+
+function overrideVars(declared: Vars, given: Vars): Vars {
+  const vars = { ...declared };
+  for (const [name, value] of Object.entries(given)) {
+    if (!Object.hasOwn(declared, name)) {
+      throw new UsageError(`the rule has no var "${name}": ${suggest(name, Object.keys(declared))}`);
+    }
+    // The command line gives text; a var declared as a number or a flag stays one.
+    const typed = [Number(value), true, false].find((candidate) => String(candidate) === value);
+    vars[name] = typed !== undefined && typeof typed === typeof declared[name] ? typed : value;
+  }
+  return vars;
+}

@@ -1,0 +1,232 @@
+import * as v from 'valibot';
+import { isCharset } from '../page/charset.js';
+import type { Json } from '../page/json.js';
+import { DEFAULTS } from './defaults.js';
+import { suggest } from './errors.js';
+import {
+  atLeast,
+  block,
+  byShape,
+  byteSize,
+  described,
+  duration,
+  isMap,
+  looseText,
+  named,
+  oneOrMore,
+  optional,
+  scalar,
+  share,
+  text,
+  withDefault,
+} from './shapes.js';
+
+/** A step's name, a selector, or a map from one step's name to its argument. */
+export type StepSpec = string | { [step: string]: unknown };
+export type ChainSpec = StepSpec | StepSpec[];
+
+export interface FieldOptions {
+  get?: ChainSpec | undefined;
+  all?: boolean | undefined;
+  join?: string | undefined;
+  required?: boolean | undefined;
+  default?: Json | undefined;
+  description?: string | undefined;
+  fields?: Record<string, FieldSpec> | undefined;
+}
+export type FieldSpec = string | StepSpec[] | FieldOptions;
+
+/** What the schema needs to know of a step. */
+export interface StepShape {
+  description: string;
+  /** Null if the step takes none. Steps that hold chains are handed the schema of one. */
+  argument: v.GenericSchema | ((chain: v.GenericSchema<ChainSpec>) => v.GenericSchema) | null;
+  /** Whether the name alone will do. */
+  isBare: boolean;
+}
+
+function chainSchemas(steps: Record<string, StepShape>) {
+  const names = Object.keys(steps);
+  const argumentOf = ({ argument, description }: StepShape) => {
+    const schema = typeof argument === 'function' ? argument(chain) : argument;
+    return v.optional(described(description, schema ?? v.literal(true, 'this step takes no argument')));
+  };
+  let stepMap: v.GenericSchema | undefined;
+  const oneStep = v.lazy((input) => {
+    if (isMap(input) && Object.keys(input).length !== 1) {
+      return v.never('give each step a map of its own, in a list: [{ css: a }, { attr: href }]');
+    }
+    const entries = () => Object.fromEntries(Object.entries(steps).map(([name, step]) => [name, argumentOf(step)]));
+    stepMap ??= v.strictObject(entries(), ({ input }) => `unknown step "${input}": ${suggest(String(input), names)}`);
+    return stepMap;
+  });
+  const bareName = v.picklist(names.filter((name) => steps[name]?.isBare));
+  const step = byShape('a step', { scalar: v.union([bareName, text], 'expected a step or a selector'), map: oneStep });
+  const list = v.pipe(v.array(step), v.nonEmpty('a list of steps cannot be empty')) as v.GenericSchema<StepSpec[]>;
+  const chain = byShape('a selector or a list of steps', {
+    scalar: text,
+    list,
+    map: oneStep,
+  }) as v.GenericSchema<ChainSpec>;
+  const misplacedStep = (key: string) =>
+    names.includes(key) ? `"${key}" is a step, so write get: [{ ${key}: … }]` : undefined;
+  return { chain, list, misplacedStep };
+}
+
+const anyJson = v.any() as v.GenericSchema<Json>;
+const headers = v.pipe(
+  named('header names to values', v.pipe(looseText, v.regex(/^[^\r\n\0]*$/, 'a header cannot hold a line break'))),
+  v.check((map) => Object.keys(map).every((name) => /^[\w!#$%&'*+.^`|~-]+$/.test(name)), 'a header has a bad name'),
+);
+
+const requestEntries = {
+  as: optional('The page type that reads the response.', text),
+  method: optional(
+    'GET by default; POST with `form` or `json`.',
+    v.pipe(text, v.regex(/^[a-z]+$/i, 'expected a method')),
+  ),
+  form: optional('Form fields to submit.', named('form fields', oneOrMore(looseText))),
+  json: optional('A JSON body.', anyJson),
+  headers: optional('Headers for this request.', headers),
+};
+
+const start = byShape('a URL, or a map with url or file', {
+  scalar: text,
+  map: block({
+    url: optional('A URL, with ranges such as {1..50}.', text),
+    file: optional('A file with one URL a line.', text),
+    ...requestEntries,
+  }),
+});
+
+const scope = block({
+  allow: optional('Regexes; a link must match one.', oneOrMore(text)),
+  deny: optional('Regexes; a URL that matches one is never fetched.', oneOrMore(text)),
+  hosts: optional('Hosts to crawl: example.com, *.example.com or *.', oneOrMore(text)),
+  depth: optional('How many links away from a start URL to go.', atLeast(0)),
+  pages: optional('The most pages to fetch.', atLeast(1)),
+  ignoreParams: optional('Query parameters that do not make a page different; * is any text.', oneOrMore(text)),
+  identity: optional(
+    'Regex rewrites of the address by which repeats are known.',
+    oneOrMore(block({ regex: text, with: v.optional(looseText, '') })),
+  ),
+});
+
+const http = block({
+  delay: withDefault('The mean gap between requests to one host.', duration, DEFAULTS.http.delay),
+  concurrency: withDefault('Requests at a time to one host.', atLeast(1), DEFAULTS.http.concurrency),
+  timeout: withDefault(
+    'The time for a whole response.',
+    v.pipe(duration, v.minValue(1, 'cannot be 0')),
+    DEFAULTS.http.timeout,
+  ),
+  retries: withDefault('Further tries after a passing failure.', atLeast(0), DEFAULTS.http.retries),
+  robots: withDefault('Whether to obey robots.txt.', v.boolean(), DEFAULTS.http.robots),
+  userAgent: withDefault('The User-Agent header; a list rotates.', oneOrMore(text), DEFAULTS.http.userAgent),
+  headers: optional('Headers for the hosts that the rule names.', headers),
+  referer: withDefault(
+    'true for the linking page, false for none, or a URL.',
+    v.union([v.boolean(), text]),
+    DEFAULTS.http.referer,
+  ),
+  charset: optional(
+    'The charset of pages, and of text put into start requests.',
+    v.pipe(
+      text,
+      v.check(isCharset, ({ input }) => `"${input}" is not a charset that browsers know; try utf-8, gbk or big5`),
+    ),
+  ),
+  redirects: withDefault('The most redirects in a row.', atLeast(0), DEFAULTS.http.redirects),
+  maxBytes: withDefault('The largest page, once decompressed.', byteSize, DEFAULTS.http.maxBytes),
+});
+
+const expect = block({
+  records: optional('The least number of records; 1 if the rule has fields.', atLeast(0)),
+  filled: optional('By field, the least share of records that have it.', named('fields to shares', share)),
+  failures: withDefault('The largest share of pages that may fail.', share, DEFAULTS.expect.failures),
+});
+
+export function createRuleSchema(steps: Record<string, StepShape>) {
+  const { chain, list, misplacedStep } = chainSchemas(steps);
+  const get = optional('A selector or a list of steps.', chain);
+
+  const field: v.GenericSchema<FieldSpec> = byShape('a selector, a list of steps, or a map with get', {
+    scalar: text,
+    list,
+    map: block(
+      {
+        get,
+        all: optional('Take every value, as a list.', v.boolean()),
+        join: optional('Make one string of all values, with this between them.', v.string()),
+        required: optional('Reject a record that lacks this field.', v.boolean()),
+        default: optional('The value when there is none.', anyJson),
+        description: optional('A note for readers.', v.string()),
+        fields: optional(
+          'Make an object of each value.',
+          v.lazy(() => fields),
+        ),
+      },
+      misplacedStep,
+    ),
+  });
+  const fields = named('field names to selectors', field);
+
+  const linkEntries = { get, url: optional('A template for the address.', text), ...requestEntries };
+  const link = <const More extends v.ObjectEntries>(more: More) =>
+    byShape('a selector, or a map with get or url', {
+      scalar: text,
+      map: block({ ...linkEntries, ...more }, misplacedStep),
+    });
+
+  const when = byShape('a selector, or a map with get', {
+    scalar: text,
+    map: block(
+      {
+        get,
+        contains: optional('Text that a value must contain.', looseText),
+        equals: optional('Text that a value must equal.', looseText),
+        matches: optional('A regex that a value must match.', text),
+        not: optional('Turn the answer round.', v.boolean()),
+        caseSensitive: optional('false by default.', v.boolean()),
+      },
+      misplacedStep,
+    ),
+  });
+
+  const pageTypeEntries = {
+    match: optional('A regex searched in the final URL.', text),
+    when: optional('A test that the page must pass.', when),
+    rows: optional('One record for each match.', chain),
+    fields: optional('The fields of a record.', fields),
+    otherwise: optional('The type to try when a required field is missing.', text),
+    table: optional('Where the records go; false for nowhere.', v.union([text, v.literal(false)])),
+    key: optional('The fields that identify a record.', oneOrMore(text)),
+    follow: optional('Links to more pages.', oneOrMore(link({}))),
+    next: optional('The next page of this list.', link({ limit: optional('The most pages in the list.', atLeast(1)) })),
+  };
+
+  return block({
+    start: optional('Where the crawl begins.', oneOrMore(start)),
+    ...pageTypeEntries,
+    pages: optional('Named page types.', named('names to page types', block(pageTypeEntries))),
+    name: optional("The file's name by default.", looseText),
+    extends: optional('A file of shared settings.', text),
+    vars: optional('Values for ${name}; --var overrides them.', named('names to values', scalar)),
+    scope: v.optional(described('Which URLs belong to the crawl.', scope), {}),
+    http: v.optional(described('How pages are fetched.', http), {}),
+    expect: v.optional(described('What a good run looks like.', expect), {}),
+    output: optional('Files to write: .jsonl or .csv.', oneOrMore(text)),
+    $schema: optional('For editors.', text),
+  });
+}
+
+type RuleSchema = ReturnType<typeof createRuleSchema>;
+/** A rule as a user writes it. */
+export type RuleInput = v.InferInput<RuleSchema>;
+/** A rule that passed the schema, with its defaults filled in. Plain data, so it crosses threads. */
+export type Rule = v.InferOutput<RuleSchema> & { name: string };
+export type PageTypeSpec = NonNullable<Rule['pages']>[string];
+export type StartSpec = Exclude<NonNullable<Rule['start']>[number], string>;
+export type LinkSpec = Exclude<NonNullable<PageTypeSpec['next']>, string>;
+export type WhenSpec = NonNullable<PageTypeSpec['when']>;
+export type Vars = NonNullable<Rule['vars']>;

@@ -1,0 +1,146 @@
+import type { Database } from 'better-sqlite3';
+import type { Link } from '../extract/request-template.js';
+import type { Request } from '../visit/messages.js';
+
+/** What is asked for, and how the crawl came to ask. */
+export interface Target extends Omit<Request, 'id'> {
+  /** The request for the first page of the paged list that this one continues. */
+  list?: number;
+  /** How many redirects it has been through. `url` is the latest hop. */
+  hops?: number;
+}
+
+export interface StoredRequest {
+  id: number;
+  host: string;
+  target: Target;
+  depth: number;
+  /** The address of the page that had the link; null for a start. */
+  from: string | null;
+  due: number;
+  attempts: number;
+}
+
+export type Fate = 'read' | 'failed' | 'skipped' | 'repeat';
+
+type WaitingRow = [
+  id: number,
+  url: string,
+  details: string | null,
+  depth: number,
+  from: string | null,
+  due: number,
+  attempts: number,
+];
+
+/** The frontier and the seen set. */
+export class RequestTable {
+  private readonly sql;
+  private lastId: number;
+
+  constructor(db: Database) {
+    this.sql = {
+      claim: db.prepare('INSERT OR IGNORE INTO seen VALUES (?, ?)'),
+      owner: db.prepare('SELECT request FROM seen WHERE key = ?').pluck(),
+      insert: db.prepare(
+        'INSERT INTO requests (id, host, url, details, depth, parent, due) VALUES (?, ?, ?, ?, ?, ?, ?)',
+      ),
+      requeue: db.prepare('UPDATE requests SET host = ?, url = ?, details = ?, due = ?, attempts = ? WHERE id = ?'),
+      end: db.prepare('UPDATE requests SET due = NULL, fate = ?, note = ? WHERE id = ?'),
+      waiting: db
+        .prepare(`SELECT r.id, r.url, r.details, r.depth, p.url, r.due, r.attempts
+          FROM requests r INDEXED BY waiting LEFT JOIN requests p ON p.id = r.parent
+          WHERE r.host = @host AND r.due = @due AND r.id > @id
+          UNION ALL SELECT r.id, r.url, r.details, r.depth, p.url, r.due, r.attempts
+          FROM requests r INDEXED BY waiting LEFT JOIN requests p ON p.id = r.parent
+          WHERE r.host = @host AND r.due > @due ORDER BY 6, 1 LIMIT @limit`)
+        .raw(),
+      hosts: db.prepare('SELECT host, count(*) FROM requests WHERE due IS NOT NULL GROUP BY host').raw(),
+      repeatOf: db.prepare("SELECT CAST(note AS INTEGER) FROM requests WHERE id = ? AND fate = 'repeat'").pluck(),
+      depth: db.prepare('SELECT depth FROM requests WHERE id = ?').pluck(),
+      lowerDepth: db.prepare('UPDATE requests SET depth = @depth WHERE id = @id AND depth > @depth RETURNING links'),
+      keepLinks: db.prepare('UPDATE requests SET links = ? WHERE id = ?'),
+      hasItem: db.prepare('SELECT 1 FROM list_items WHERE list = ? AND hash = ?').pluck(),
+      addItem: db.prepare('INSERT OR IGNORE INTO list_items VALUES (?, ?)'),
+    };
+    this.lastId = (db.prepare('SELECT max(id) FROM requests').pluck().get() as number | null) ?? 0;
+  }
+
+  /** How many requests the pass has made or queued. */
+  get count(): number {
+    return this.lastId;
+  }
+
+  /** Queues a request, unless its key has been seen. */
+  add(key: string, host: string, target: Target, depth: number, parent: number | null, due: number): boolean {
+    if (!this.claim(key, this.lastId + 1)) return false;
+    this.sql.insert.run(++this.lastId, host, target.url, detailsOf(target), depth, parent, due);
+    return true;
+  }
+
+  claim(key: string, id: number): boolean {
+    return this.sql.claim.run(key, id).changes > 0;
+  }
+
+  ownerOf(key: string): number | undefined {
+    return this.sql.owner.get(key) as number | undefined;
+  }
+
+  requeue({ id, host, target, due, attempts }: StoredRequest): void {
+    this.sql.requeue.run(host, target.url, detailsOf(target), due, attempts, id);
+  }
+
+  /** For a repeat, the note is the id of the request that it repeats. */
+  end(id: number, fate: Fate, note: string | null = null): void {
+    this.sql.end.run(fate, note, id);
+  }
+
+  repeatOf(id: number): number | undefined {
+    return this.sql.repeatOf.get(id) as number | undefined;
+  }
+
+  /** A host's waiting requests in the order in which they fall due, from just after the given one. */
+  waiting(host: string, after: { due: number; id: number }, limit: number): StoredRequest[] {
+    const rows = this.sql.waiting.all({ host, due: after.due, id: after.id, limit }) as WaitingRow[];
+    return rows.map(([id, url, details, depth, from, due, attempts]) => {
+      const target = details === null ? { url } : { url, ...JSON.parse(details) };
+      return { id, host, target, depth, from, due, attempts };
+    });
+  }
+
+  waitingByHost(): [host: string, count: number][] {
+    return this.sql.hosts.all() as [string, number][];
+  }
+
+  depthOf(id: number): number {
+    return this.sql.depth.get(id) as number;
+  }
+
+  /** If this brings the request nearer to a start, gives the links kept from its page, if any. */
+  lowerDepth(id: number, depth: number): KeptLinks | undefined {
+    const row = this.sql.lowerDepth.get({ id, depth }) as { links: string | null } | undefined;
+    return row && JSON.parse(row.links ?? '{"deeper":[],"level":[]}');
+  }
+
+  keepLinks(id: number, links: KeptLinks): void {
+    this.sql.keepLinks.run(JSON.stringify(links), id);
+  }
+
+  hasListItem(list: number, hash: string): boolean {
+    return this.sql.hasItem.get(list, hash) !== undefined;
+  }
+
+  addListItem(list: number, hash: string): void {
+    this.sql.addItem.run(list, hash);
+  }
+}
+
+/** A page's links: those that lead one level down, and next pages, which do not. */
+export interface KeptLinks {
+  deeper: (string | Link)[];
+  level: Target[];
+}
+
+function detailsOf({ url: _url, ...details }: Target): string | null {
+  return Object.keys(details).length === 0 ? null : JSON.stringify(details);
+}

@@ -1,0 +1,62 @@
+import { Context, type Flaw, type ListPosition } from '../extract/context.js';
+import { extractPage, type Harvest } from '../extract/extract.js';
+import type { Plan } from '../extract/plan.js';
+import type { Tracer } from '../extract/trace.js';
+import type { Failure } from '../fetch/failure.js';
+import { Page, type PageInput } from '../page/page.js';
+import { PageError } from '../page/page-error.js';
+import { LIMITS } from '../rule/defaults.js';
+
+export interface Reading {
+  harvests: Harvest[];
+  flaws: Flaw[];
+}
+
+export interface ReadOptions {
+  as?: string | undefined;
+  position?: ListPosition | undefined;
+  tracer?: Tracer | undefined;
+}
+
+/** The extraction of one page, set out so that the caller can run it under a time limit. */
+export class PageReading {
+  readonly timeoutMs: number;
+  private context: Context | undefined;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly input: PageInput,
+    private readonly options: ReadOptions,
+  ) {
+    this.timeoutMs = LIMITS.pageTimeMs * (1 + Math.floor(input.body.length / LIMITS.pageTimeBytes));
+  }
+
+  read(): Reading | Failure {
+    const { as, position, tracer } = this.options;
+    try {
+      this.context = new Context(new Page(this.input), position, tracer);
+      return { harvests: extractPage(this.plan, this.context, as), flaws: this.context.flaws };
+    } catch (error) {
+      if (error instanceof PageError) return { cause: error.code, message: error.message, isPassing: false };
+      // A library ran out of stack or of string space on this page, or met something that it cannot handle.
+      const isStackOverflow = error instanceof RangeError && error.message.includes('call stack');
+      const cause = isStackOverflow ? 'nested too deeply' : 'step failed';
+      return { cause, message: `${(error as Error).message}${this.place()}`, isPassing: false };
+    }
+  }
+
+  timedOut(): Failure {
+    const mayBacktrack = /^(?:regex|replace|keep|drop|matches)/.test(this.context?.step ?? '');
+    const advice = mayBacktrack ? '; a regex with a repeat inside a repeat, such as (a+)+, can run for ever' : '';
+    return {
+      cause: 'too slow',
+      message: `stopped after ${this.timeoutMs / 1000}s${this.place()}${advice}`,
+      isPassing: false,
+    };
+  }
+
+  private place(): string {
+    const { type, field, step } = this.context ?? {};
+    return field ? ` in "${field}" of ${type}, at ${step}` : '';
+  }
+}

@@ -1,0 +1,132 @@
+import type { Harvest, PageRecord } from '../extract/extract.js';
+import { isFilled } from '../extract/fields.js';
+import type { Plan } from '../extract/plan.js';
+import { ACCEPT_ENCODING } from '../fetch/decompress.js';
+import { type Failure, statusFailure } from '../fetch/failure.js';
+import { redirectTarget, retryAfterMs, toHeaderValue } from '../fetch/headers.js';
+import { HttpClient, type HttpResponse } from '../fetch/http.js';
+import type { PageInput } from '../page/page.js';
+import { isWebUrl, withoutFragment } from '../page/url.js';
+import type { Outcome, OutcomeHarvest, OutcomeRecord, Request } from './messages.js';
+import { PageReading } from './read-page.js';
+import { TimedQueue } from './time-limit.js';
+
+const ACCEPT = 'text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8';
+const REDIRECTS = [301, 302, 303, 307, 308];
+const NOT_A_PAGE =
+  /^(?:image\/(?!svg)|audio\/|video\/|font\/|application\/(?:pdf|zip|gzip|msword|vnd\.(?:ms-|openxml|rar|android)|x-(?:tar|rar|7z|zip|gzip|msdownload)))/i;
+/** RFC 9309 asks crawlers to read at least 500 KB of robots.txt. */
+const ROBOTS_BYTES = 512 << 10;
+
+const isSuccess = (status: number) => status >= 200 && status < 300;
+const wantsPage = (status: number, headers: Record<string, string>) =>
+  isSuccess(status) && !NOT_A_PAGE.test(headers['content-type'] ?? '');
+
+/** Turns a request into an outcome. It knows nothing of the crawl, so it runs alike on any thread. */
+export class Visitor {
+  private readonly client = new HttpClient();
+  private readonly queue = new TimedQueue();
+
+  constructor(private readonly plan: Plan) {}
+
+  async visit(request: Request): Promise<Outcome> {
+    const { id, as, page, offset = 0 } = request;
+    const input = await this.fetch(request);
+    if ('kind' in input) return input;
+    if (request.isRobots) return { id, kind: 'robots', text: input.body.toString('utf8', 0, ROBOTS_BYTES) };
+
+    const reading = new PageReading(this.plan, input, { as, position: page ? { page, offset } : undefined });
+    const read = (): Outcome => {
+      const result = reading.read();
+      if ('cause' in result) return failed(id, result);
+      const { status = 200, body } = input;
+      return {
+        id,
+        kind: 'page',
+        status,
+        bytes: body.length,
+        harvests: result.harvests.map(portable),
+        flaws: result.flaws,
+      };
+    };
+    return this.queue.run(reading.timeoutMs, read, () => failed(id, reading.timedOut()));
+  }
+
+  /** The page, or the outcome if there is no page to read. */
+  async fetch(request: Request): Promise<PageInput | Outcome> {
+    const { id, url } = request;
+    const { timeout, maxBytes, charset } = this.plan.rule.http;
+    const response = await this.client.fetch({
+      url,
+      method: request.method ?? 'GET',
+      headers: this.headersFor(request),
+      body: request.body,
+      timeoutMs: timeout,
+      maxBytes: request.isRobots ? Math.max(maxBytes, ROBOTS_BYTES) : maxBytes,
+      wantsBody: request.isRobots ? isSuccess : wantsPage,
+    });
+    if ('cause' in response) return failed(id, response);
+    const { status, headers, body } = response;
+    return body === null ? withoutPage(id, url, response) : { url, body, status, headers, charset };
+  }
+
+  close(): Promise<void> {
+    this.queue.clear();
+    return this.client.close();
+  }
+
+  private headersFor({ id, headers: own }: Request): Record<string, string> {
+    const { userAgent } = this.plan.rule.http;
+    const agent = userAgent[Math.abs(id) % userAgent.length] as string;
+    const headers: Record<string, string> = {
+      'user-agent': toHeaderValue(agent),
+      accept: ACCEPT,
+      'accept-encoding': ACCEPT_ENCODING,
+    };
+    for (const name in own) headers[name] = toHeaderValue(own[name] as string);
+    return headers;
+  }
+}
+
+function failed(id: number, failure: Failure): Outcome {
+  return { id, kind: 'failed', failure };
+}
+
+function withoutPage(id: number, url: string, { status, statusText, headers }: HttpResponse): Outcome {
+  if (isSuccess(status)) return { id, kind: 'skipped', status, contentType: headers['content-type'] ?? '' };
+  if (!REDIRECTS.includes(status) || headers.location === undefined) {
+    return { id, kind: 'failed', failure: statusFailure(status, statusText), retryAfterMs: retryAfterMs(headers) };
+  }
+  const location = redirectTarget(headers.location, url);
+  if (location !== null && isWebUrl(location))
+    return { id, kind: 'redirect', status, location: withoutFragment(location) };
+  return failed(id, {
+    cause: 'bad redirect',
+    message: `"${headers.location}" is not a web address`,
+    isPassing: false,
+    status,
+  });
+}
+
+function portable({ type, records, links, next, isAtLimit, rowHashes, blankRows }: Harvest): OutcomeHarvest {
+  const harvest: OutcomeHarvest = {
+    type: type.name,
+    records: records.map(portableRecord),
+    links: links.map((link) =>
+      link.as === undefined && link.method === undefined && link.headers === undefined ? link.url : link,
+    ),
+  };
+  if (next) harvest.next = next;
+  if (isAtLimit) harvest.isAtLimit = true;
+  if (rowHashes.length > 0) harvest.rowHashes = rowHashes;
+  if (blankRows > 0) harvest.blankRows = blankRows;
+  return harvest;
+}
+
+function portableRecord({ type, fields, key, row }: PageRecord): OutcomeRecord {
+  const record: OutcomeRecord = { type: type.name, json: JSON.stringify(fields), row };
+  const unfilled = type.fieldNames.filter((name) => !isFilled(fields[name]));
+  if (key !== undefined) record.key = key;
+  if (unfilled.length > 0) record.unfilled = unfilled;
+  return record;
+}
