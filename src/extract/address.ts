@@ -1,4 +1,5 @@
-import { Kind, Node } from '../page/node.js';
+import { Node } from '../page/node.js';
+import { Kind } from '../page/tree.js';
 import { toJson, toText, type Value } from './values.js';
 
 const ownAddress = (node: Node) => node.attribute('href') ?? node.attribute('src');

@@ -18,7 +18,7 @@ function selectAll(selector: CssSelector, root: Node): Node[] {
 export function readForm(form: Node, pageCharset: string): Submission {
   const entries: [string, string][] = [];
   let hasSubmitter = false;
-  for (const control of selectAll(CONTROLS, form.tree.root).filter((one) => belongsTo(one, form))) {
+  for (const control of selectAll(CONTROLS, form.root).filter((one) => belongsTo(one, form))) {
     const type = control.attribute('type')?.toLowerCase() ?? (control.name === 'button' ? 'submit' : 'text');
     if (UNSENT_TYPES.test(type) || (type === 'submit' && hasSubmitter)) continue;
     hasSubmitter ||= type === 'submit';
@@ -44,7 +44,7 @@ function belongsTo(control: Node, form: Node): boolean {
     if (above.name === 'form') return above === form;
   // A form opened between a table's rows is left empty in the tree, yet owns the controls up to its end tag.
   if (form.first !== null || control.start < form.start) return false;
-  return !/<\/form[\s>]/i.test(form.tree.source.view.slice(form.start, control.start));
+  return !/<\/form[\s>]/i.test(form.tree.source.slice(form.start, control.start));
 }
 
 function valuesOf(control: Node, type: string): string[] {

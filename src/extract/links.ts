@@ -1,4 +1,5 @@
-import { Kind, Node } from '../page/node.js';
+import { Node } from '../page/node.js';
+import { Kind } from '../page/tree.js';
 import { withoutFragment } from '../page/url.js';
 import type { LinkSpec } from '../rule/schema.js';
 import { Template } from '../rule/template.js';

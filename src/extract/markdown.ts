@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type TurndownService from 'turndown';
 import { outerHtml } from '../page/markup.js';
-import { copyWithout, type Node } from '../page/node.js';
+import type { Node } from '../page/node.js';
 
 const require = createRequire(import.meta.url);
 const UNSEEN = new Set(['script', 'style', 'noscript', 'template', 'head', 'title']);
@@ -14,14 +14,15 @@ export function toMarkdown(root: Node, resolve: (href: string) => string): strin
     converter = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' });
     converter.use(require('@joplin/turndown-plugin-gfm').gfm);
   }
-  const copy = copyWithout(root, (node) => UNSEEN.has(node.name));
+  const copy = root.copyWithout((node) => UNSEEN.has(node.name));
   for (let node: Node | null = copy; node !== null; node = node.following(copy)) {
     if (node.name !== 'a' && node.name !== 'img') continue;
     const isAddress = (name: string) => name === 'href' || name === 'src';
-    node.decoded = node.attributes.map(({ name, value }) => ({
+    const attributes = node.attributes.map(({ name, value }) => ({
       name,
       value: isAddress(name) ? resolve(value) : value,
     }));
+    node.tree.setDecoded(node.handle, attributes);
   }
   return converter.turndown(outerHtml(copy));
 }

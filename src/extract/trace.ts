@@ -1,6 +1,7 @@
 import { outerHtml } from '../page/markup.js';
-import { Kind, Node } from '../page/node.js';
+import { Node } from '../page/node.js';
 import { Page } from '../page/page.js';
+import { Kind } from '../page/tree.js';
 import type { Vars } from '../rule/schema.js';
 import type { NamedStep } from './chain.js';
 import { explainEmpty } from './explain.js';

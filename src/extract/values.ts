@@ -2,10 +2,11 @@ import { decodeHTMLAttribute } from 'entities/decode';
 import { parseHtml, parseHtmlFragment } from '../page/html.js';
 import { type Json, LongNumber } from '../page/json.js';
 import { sourceMarkup } from '../page/markup.js';
-import { Kind, Node } from '../page/node.js';
+import { Node } from '../page/node.js';
 import { Page } from '../page/page.js';
-import { Source } from '../page/source.js';
+import { Source, unpinned } from '../page/source.js';
 import { isCode, textContent, visibleText } from '../page/text.js';
+import { Kind } from '../page/tree.js';
 import { looksLikeXml, parseXml } from '../page/xml.js';
 
 /** Text that is HTML source, so that `&amp;` in it still stands for `&`. */
@@ -58,9 +59,9 @@ export function textOf(source: Markup | string): string {
   return typeof source === 'string' ? source : source.text;
 }
 
-/** A piece of `whole`, of the same kind. It is copied: V8's substrings keep the whole page alive. */
+/** A piece of `whole`, of the same kind. */
 export function pieceOf(whole: Markup | string, piece: string, isCut = true): Markup | string {
-  const text = piece.length < 13 ? piece : structuredClone(piece);
+  const text = unpinned(piece);
   return typeof whole === 'string' ? text : new Markup(text, isCut || whole.isCut);
 }
 

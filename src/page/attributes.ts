@@ -1,62 +1,72 @@
-import { Decoding, lowerCaseByte, type Source } from './source.js';
+import { Arena } from './arena.js';
+import { Byte, Decoding, lowerCaseByte, type Source } from './source.js';
 
 export interface Attribute {
   name: string;
   value: string;
   prefix?: string;
+  namespace?: string;
 }
 
-export const NO_ATTRIBUTES = -1;
+/** Ends a tag's attributes, and stands for "none" and "not found". */
+export const NO_ATTRIBUTE = -1;
 
 /**
  * Where a page's attributes lie: four offsets each (name and value, start and end).
- * A tag's attributes follow one another and end with `NO_ATTRIBUTES`. Nothing is decoded until it is asked for.
+ * A tag's attributes follow one another. Nothing is decoded until it is asked for.
  */
-export class AttributeTable {
-  offsets: Int32Array;
-  length = 0;
-
+export class AttributeTable extends Arena {
   constructor(private readonly source: Source) {
-    this.offsets = new Int32Array(16 + (source.bytes.length >> 4));
+    super(source.length >> 3);
   }
 
   add(nameStart: number, nameEnd: number, valueStart: number, valueEnd: number): void {
-    const at = this.length;
-    if (at + 5 > this.offsets.length) this.grow();
-    const { offsets } = this;
-    offsets[at] = nameStart;
-    offsets[at + 1] = nameEnd;
-    offsets[at + 2] = valueStart;
-    offsets[at + 3] = valueEnd;
-    this.length = at + 4;
+    const at = this.take(4);
+    const { cells } = this;
+    cells[at] = nameStart;
+    cells[at + 1] = nameEnd;
+    cells[at + 2] = valueStart;
+    cells[at + 3] = valueEnd;
   }
 
-  /** Ends the tag whose attributes began at `first`, and gives the handle by which to read them. */
+  /** Ends the tag whose attributes began at `first`, and gives the position by which to read them. */
   endTag(first: number): number {
-    if (this.length === first) return NO_ATTRIBUTES;
-    this.offsets[this.length++] = NO_ATTRIBUTES;
+    if (this.length === first) return NO_ATTRIBUTE;
+    const at = this.take(1);
+    this.cells[at] = NO_ATTRIBUTE;
     return first;
   }
 
-  /** The position of a tag's first attribute of this lower-case name, or -1. */
+  /** The position of a tag's first attribute of this lower-case name. */
   find(first: number, name: string): number {
-    if (first === NO_ATTRIBUTES) return -1;
-    const { offsets } = this;
-    for (let at = first; offsets[at] !== NO_ATTRIBUTES; at += 4) {
-      if (this.isNamed(offsets[at] as number, offsets[at + 1] as number, name)) return at;
+    if (first === NO_ATTRIBUTE) return NO_ATTRIBUTE;
+    const { cells } = this;
+    for (let at = first; cells[at] !== NO_ATTRIBUTE; at += 4) {
+      if (this.isNamed(cells[at] as number, cells[at + 1] as number, name)) return at;
     }
-    return -1;
+    return NO_ATTRIBUTE;
   }
 
   value(at: number): string {
-    return this.source.decode(this.offsets[at + 2] as number, this.offsets[at + 3] as number, Decoding.Attribute);
+    return this.source.decode(this.cells[at + 2] as number, this.cells[at + 3] as number, Decoding.Attribute);
+  }
+
+  /** False only if the value, in any case, cannot hold this lower-case ASCII text. */
+  mayHold(at: number, text: string): boolean {
+    const { source } = this;
+    const first = text.charCodeAt(0);
+    for (let i = this.cells[at + 2] as number, end = this.cells[at + 3] as number; i < end; i++) {
+      const byte = source.bytes[i] as number;
+      if (byte === Byte.Ampersand || (lowerCaseByte(byte) === first && source.spells(i, text))) return true;
+    }
+    return text === '';
   }
 
   list(first: number): Attribute[] {
-    if (first === NO_ATTRIBUTES) return [];
+    if (first === NO_ATTRIBUTE) return [];
     const byName = new Map<string, Attribute>();
-    for (let at = first; this.offsets[at] !== NO_ATTRIBUTES; at += 4) {
-      const name = this.source.decodeName(this.offsets[at] as number, this.offsets[at + 1] as number);
+    for (let at = first; this.cells[at] !== NO_ATTRIBUTE; at += 4) {
+      const name = this.source.decodeName(this.cells[at] as number, this.cells[at + 1] as number);
       if (!byName.has(name)) byName.set(name, new LazyAttribute(name, this, at));
     }
     return [...byName.values()];
@@ -71,12 +81,6 @@ export class AttributeTable {
       if (lowerCaseByte(byte) !== name.charCodeAt(i)) return false;
     }
     return end - start === name.length;
-  }
-
-  private grow(): void {
-    const larger = new Int32Array(this.offsets.length * 2);
-    larger.set(this.offsets);
-    this.offsets = larger;
   }
 }
 

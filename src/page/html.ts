@@ -1,32 +1,36 @@
 // The only file that touches parse5's internal `Parser`, which is why package.json pins parse5 exactly.
-import { type html, InsertionMode, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode } from 'parse5';
-import type { Attribute, AttributeTable } from './attributes.js';
-import { checkDepth, HTML_NAMESPACE, Kind, type Node, Tree } from './node.js';
+import { html, InsertionMode, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode } from 'parse5';
+import { type Attribute, type AttributeTable, NO_ATTRIBUTE } from './attributes.js';
+import { Node } from './node.js';
 import { Content, Scanner, type TokenSink } from './scanner.js';
-import { Decoding, isSpace, Source } from './source.js';
+import { Byte, Decoding, isSpace, Source } from './source.js';
 import type { TagName } from './tag-names.js';
-import { NodeAdapter, type NodeMap } from './tree-adapter.js';
+import { Cell, checkDepth, type Handle, Kind, packType, Space, spaceOfUri, Tree } from './tree.js';
+import { HandleAdapter, type HandleMap } from './tree-adapter.js';
 
 const { CHARACTER, COMMENT, END_TAG, EOF, NULL_CHARACTER, START_TAG, WHITESPACE_CHARACTER } = Token.TokenType;
 const { IN_BODY, IN_CAPTION, IN_CELL, TEXT } = InsertionMode;
 const { DATA, RAWTEXT, RCDATA, SCRIPT_DATA } = TokenizerMode;
+const { BASE } = html.TAG_ID;
 
 export function parseHtml(source: Source): Node {
   const tree = new Tree(source, false);
-  new TreeBuilder({ treeAdapter: new NodeAdapter(tree) }).build(tree);
-  return tree.root;
+  new TreeBuilder({ treeAdapter: new HandleAdapter(tree) }).build(tree);
+  return Node.at(tree, tree.root);
 }
 
 /** Parses as the content of a `<template>`, so that a bare `<td>` survives. */
 export function parseHtmlFragment(markup: string): Node {
   const tree = new Tree(new Source(Buffer.from(markup)), false);
-  const builder = TreeBuilder.getFragmentParser(null, { treeAdapter: new NodeAdapter(tree) }) as TreeBuilder;
+  const builder = TreeBuilder.getFragmentParser<HandleMap>(null, {
+    treeAdapter: new HandleAdapter(tree),
+  }) as TreeBuilder;
   builder.build(tree);
-  builder._adoptNodes(builder.document.first as Node, tree.root);
-  return tree.root;
+  builder._adoptNodes(tree.cell(builder.document, Cell.First), tree.root);
+  return Node.at(tree, tree.root);
 }
 
-/** Tree construction keeps tokens and comes back to them, so each is a new object. */
+/** Tree construction keeps start tags and comes back to them, so each is a new object. */
 class TagToken implements Token.TagToken {
   ackSelfClosing = false;
   location = null;
@@ -39,19 +43,19 @@ class TagToken implements Token.TagToken {
     public tagID: html.TAG_ID,
     public selfClosing: boolean,
     private readonly table: AttributeTable,
-    readonly handle: number,
+    readonly position: number,
   ) {}
 
   get attrs(): Attribute[] {
-    this.read ??= this.table.list(this.handle);
+    this.read ??= this.table.list(this.position);
     return this.read;
   }
 }
 
 /** `node` is set while the text is still undecoded; otherwise `chars` holds it. */
-type TextToken = Token.CharacterToken & { node: Node | null };
+type TextToken = Token.CharacterToken & { node: Handle };
 
-class TreeBuilder extends Parser<NodeMap> implements TokenSink {
+class TreeBuilder extends Parser<HandleMap> implements TokenSink {
   private tree!: Tree;
   private tokenStart = 0;
   private tokenEnd = 0;
@@ -60,14 +64,16 @@ class TreeBuilder extends Parser<NodeMap> implements TokenSink {
     this.tree = tree;
     new Scanner(tree.source, tree.attributes, this).run();
     this.currentToken = null;
-    this.tokenStart = tree.source.bytes.length;
+    this.tokenStart = tree.source.length;
     this.onEof({ type: EOF, location: null });
+    tree.finish();
   }
 
   startTag(tag: TagName, start: number, end: number, attributes: number, selfClosing: boolean): Content {
     this.tokenStart = start;
     this.tokenEnd = end;
     this.onStartTag(new TagToken(START_TAG, tag.name, tag.id, selfClosing, this.tree.attributes, attributes));
+    checkDepth(this.openElements.depth);
     const { state } = this.tokenizer;
     if (state === DATA) return Content.Markup;
     this.tokenizer.state = DATA;
@@ -79,7 +85,7 @@ class TreeBuilder extends Parser<NodeMap> implements TokenSink {
   endTag(tag: TagName, start: number, end: number): void {
     this.tokenStart = start;
     this.tokenEnd = end;
-    this.onEndTag(new TagToken(END_TAG, tag.name, tag.id, false, this.tree.attributes, -1));
+    this.onEndTag(new TagToken(END_TAG, tag.name, tag.id, false, this.tree.attributes, NO_ATTRIBUTE));
   }
 
   text(start: number, end: number, decoding: Decoding): void {
@@ -87,10 +93,12 @@ class TreeBuilder extends Parser<NodeMap> implements TokenSink {
     if (!source.hasNul && !(this.skipNextNewLine && mayBeNewline(source.bytes[start]))) {
       const isWhole = this.takesMixedText();
       if (isWhole || isBlank(source.bytes, start, end)) {
-        const node = this.tree.create(Kind.Text, '', start, end);
-        node.detail = decoding;
         this.skipNextNewLine = false;
-        this.sendText(isWhole ? CHARACTER : WHITESPACE_CHARACTER, '', node);
+        this.sendText(
+          isWhole ? CHARACTER : WHITESPACE_CHARACTER,
+          '',
+          this.tree.create(Kind.Text, start, end, decoding),
+        );
         return;
       }
     }
@@ -119,64 +127,61 @@ class TreeBuilder extends Parser<NodeMap> implements TokenSink {
     const hasNul = text.includes('\0');
     for (const { 0: run, 1: spaces, index } of text.matchAll(/([\t\n\f\r ]+)|\0+|[^\t\n\f\r \0]+/g)) {
       if (!hasNul && !this.skipNextNewLine && this.takesMixedText()) {
-        this.sendText(CHARACTER, text.slice(index), null);
+        this.sendText(CHARACTER, text.slice(index), 0);
         return;
       }
-      if (spaces) this.sendText(WHITESPACE_CHARACTER, run, null);
-      else this.sendText(run[0] === '\0' ? NULL_CHARACTER : CHARACTER, run, null);
+      if (spaces) this.sendText(WHITESPACE_CHARACTER, run, 0);
+      else this.sendText(run[0] === '\0' ? NULL_CHARACTER : CHARACTER, run, 0);
     }
   }
 
-  private sendText(type: TextToken['type'], chars: string, node: Node | null): void {
+  private sendText(type: TextToken['type'], chars: string, node: Handle): void {
     const token: TextToken = { type, chars, node, location: null };
     if (type === CHARACTER) this.onCharacter(token);
     else if (type === WHITESPACE_CHARACTER) this.onWhitespaceCharacter(token);
     else this.onNullCharacter(token);
   }
 
-  // The overrides below differ from parse5's only in that they leave text and attributes undecoded.
+  // The overrides below differ from parse5's only in that they keep offsets, and leave text and attributes undecoded.
 
   override _insertCharacters(token: Token.CharacterToken): void {
     const { parent, beforeElement } = this._getInsertionLocation();
-    parent.insertText((token as TextToken).node ?? this.treeAdapter.createTextNode(token.chars), beforeElement);
+    const node = (token as TextToken).node || this.treeAdapter.createTextNode(token.chars);
+    this.tree.insertText(parent, node, beforeElement ?? 0);
   }
 
   override _appendElement(token: Token.TagToken, namespace: html.NS): void {
-    const element = this.attach(token as TagToken, namespace);
-    element.end = this.tokenEnd;
-    const isBase = element.name === 'base' && namespace === HTML_NAMESPACE && this.openElements.tmplCount === 0;
-    if (isBase && element.hasAttribute('href')) this.tree.base ??= element;
+    const { tree } = this;
+    const element = this.attach(token as TagToken, namespace, this.tokenEnd);
+    const isBase = token.tagID === BASE && tree.spaceOf(element) === Space.Html && this.openElements.tmplCount === 0;
+    if (isBase && Node.at(tree, element).hasAttribute('href')) tree.base ||= element;
   }
 
   override _insertElement(token: Token.TagToken, namespace: html.NS): void {
-    this.openElements.push(this.attach(token as TagToken, namespace), token.tagID);
+    this.openElements.push(this.attach(token as TagToken, namespace, this.tree.source.length), token.tagID);
   }
 
-  private attach(token: TagToken, namespace: html.NS): Node {
-    const start = token === this.currentToken ? this.tokenStart : -1;
-    const element = this.tree.create(Kind.Element, token.tagName, start, this.tree.root.end);
-    element.namespace = namespace;
-    element.detail = token.handle;
-    element.decoded = token.read;
-    this._attachElementToTree(element, null, this._getInsertionLocation());
+  private attach(token: TagToken, namespace: html.NS, end: number): Handle {
+    const { tree } = this;
+    const type = packType(Kind.Element, spaceOfUri(namespace), token.tagID || tree.nameId(token.tagName));
+    const element = tree.create(type, token === this.currentToken ? this.tokenStart : -1, end, token.position);
+    if (token.read !== null) tree.setDecoded(element, token.read);
+    const { parent, beforeElement } = this._getInsertionLocation();
+    tree.insert(parent, element, beforeElement ?? 0);
     return element;
   }
 
-  override onItemPush(node: Node, tagId: number, isTop: boolean): void {
-    checkDepth(this.openElements.depth);
-    super.onItemPush(node, tagId, isTop);
-  }
-
-  override onItemPop(node: Node, isTop: boolean): void {
-    const token = this.currentToken;
-    const isOwnTag = node.start === this.tokenStart || (token?.type === END_TAG && token.tagName === node.name);
-    node.end = isOwnTag ? this.tokenEnd : this.tokenStart;
+  override onItemPop(node: Handle, isTop: boolean): void {
+    const { tree, currentToken: token } = this;
+    const isClosedByName = token?.type === END_TAG && token.tagName === tree.nameOf(node);
+    const isOwnTag = isClosedByName || tree.cell(node, Cell.Start) === this.tokenStart;
+    tree.setCell(node, Cell.End, isOwnTag ? this.tokenEnd : this.tokenStart);
     super.onItemPop(node, isTop);
   }
 }
 
 function mayBeNewline(byte: number | undefined): boolean {
-  return byte === 10 || byte === 13 || byte === 38;
+  return byte === Byte.Newline || byte === Byte.CarriageReturn || byte === Byte.Ampersand;
 }
 
 function isBlank(bytes: Buffer, start: number, end: number): boolean {

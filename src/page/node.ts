@@ -1,117 +1,46 @@
-import { type Attribute, AttributeTable, NO_ATTRIBUTES, qualifiedName } from './attributes.js';
-import { PageError } from './page-error.js';
-import { Decoding, type Source } from './source.js';
+import { type Attribute, NO_ATTRIBUTE, qualifiedName } from './attributes.js';
+import { Cell, type Handle, Kind, Space, type Tree } from './tree.js';
 
-export const Kind = { Document: 0, Element: 1, Text: 2, Comment: 3, Doctype: 4, Attribute: 5, Instruction: 6 } as const;
-export type Kind = (typeof Kind)[keyof typeof Kind];
-
-export const HTML_NAMESPACE = 'http://www.w3.org/1999/xhtml';
-
-export const MAX_DEPTH = 2_000;
-export const MAX_NODES = 4_000_000;
-/** Honest markup needs two bytes a node. Misnested formatting tags make the parser clone nodes without end. */
-const nodeAllowance = (bytes: number) => Math.min(MAX_NODES, 50_000 + bytes);
-
-/** What the nodes of one parse share. */
-export class Tree {
-  readonly attributes: AttributeTable;
-  readonly root: Node;
-  /** A `<template>` keeps its content apart from its children, where selectors do not look. */
-  readonly templates = new Map<Node, Node>();
-  /** The first `<base>` that has an address. */
-  base: Node | null = null;
-  mode = 'no-quirks';
-  isNumbered = false;
-  private nodesLeft: number;
-
-  constructor(
-    readonly source: Source,
-    readonly isXml: boolean,
-  ) {
-    this.attributes = new AttributeTable(source);
-    this.nodesLeft = nodeAllowance(source.bytes.length);
-    this.root = this.create(Kind.Document, '', 0, source.bytes.length);
-  }
-
-  create(kind: Kind, name: string, start = -1, end = -1): Node {
-    if (--this.nodesLeft < 0) {
-      const limit = nodeAllowance(this.source.bytes.length).toLocaleString('en');
-      throw new PageError('too many nodes', `the markup makes more than ${limit} nodes`);
-    }
-    return new Node(this, kind, name, start, end);
-  }
-
-  /** Gives every node its `order`. Most pages never need it. */
-  number(): void {
-    if (this.isNumbered) return;
-    this.isNumbered = true;
-    let order = 0;
-    for (let node: Node | null = this.root; node !== null; node = node.following(this.root)) node.order = order++;
-  }
-}
-
-export function checkDepth(depth: number): void {
-  if (depth <= MAX_DEPTH) return;
-  throw new PageError('nested too deeply', `elements are nested more than ${MAX_DEPTH.toLocaleString('en')} deep`);
-}
-
-/** Every kind of node has this one shape, which keeps V8's property reads fast. */
+/** A node of a tree, as selectors and steps see it. A node has one object, made when it is first asked for. */
 export class Node {
-  parent: Node | null = null;
-  first: Node | null = null;
-  last: Node | null = null;
-  previous: Node | null = null;
-  next: Node | null = null;
-  namespace = '';
-  /** For an element, its handle in the tree's attribute table; for text, its `Decoding`. */
-  detail: number = NO_ATTRIBUTES;
-  /** Attributes or text once they are decoded or changed. From then on the source is not read. */
-  decoded: Attribute[] | string | null = null;
-  order = 0;
+  readonly kind: Kind;
+  readonly name: string;
 
-  /** `start` and `end` are byte offsets; `start` is -1 where the parser implied or copied the node. */
-  constructor(
+  private constructor(
     readonly tree: Tree,
-    readonly kind: Kind,
-    readonly name: string,
-    public start: number,
-    public end: number,
-  ) {}
-
-  /** The content of a text, comment, attribute or instruction node. */
-  get data(): string {
-    this.decoded ??= this.tree.source.decode(this.start, this.end, this.decoding);
-    return this.decoded as string;
+    readonly handle: Handle,
+  ) {
+    this.kind = tree.kindOf(handle);
+    this.name = tree.nameOf(handle);
   }
 
-  get decoding(): Decoding {
-    return this.kind === Kind.Text ? (this.detail as Decoding) : Decoding.Raw;
-  }
-
-  get attributes(): Attribute[] {
-    if (this.kind !== Kind.Element) return [];
-    this.decoded ??= this.tree.attributes.list(this.detail);
-    return this.decoded as Attribute[];
-  }
-
-  /** In HTML, `name` must be in lower case, and it also finds SVG's `viewBox`. */
-  attribute(name: string): string | undefined {
-    if (this.kind !== Kind.Element) return undefined;
-    if (this.decoded === null) {
-      const at = this.tree.attributes.find(this.detail, name);
-      return at === -1 ? undefined : this.tree.attributes.value(at);
+  static at(tree: Tree, handle: Handle): Node {
+    let place = tree.cell(handle, Cell.Object);
+    if (place === 0) {
+      place = tree.objects.push(new Node(tree, handle)) - 1;
+      tree.setCell(handle, Cell.Object, place);
     }
-    const foldsCase = !this.tree.isXml && this.namespace !== HTML_NAMESPACE;
-    for (const attribute of this.attributes) {
-      const own = qualifiedName(attribute);
-      if (own === name || (foldsCase && own.toLowerCase() === name)) return attribute.value;
-    }
-    return undefined;
+    return tree.objects[place] as Node;
   }
 
-  hasAttribute(name: string): boolean {
-    if (this.decoded !== null) return this.attribute(name) !== undefined;
-    return this.kind === Kind.Element && this.tree.attributes.find(this.detail, name) !== -1;
+  get parent(): Node | null {
+    return this.linked(this.tree.cell(this.handle, Cell.Parent));
+  }
+
+  get first(): Node | null {
+    return this.linked(this.tree.cell(this.handle, Cell.First));
+  }
+
+  get last(): Node | null {
+    return this.linked(this.tree.cell(this.handle, Cell.Last));
+  }
+
+  get previous(): Node | null {
+    return this.linked(this.tree.cell(this.handle, Cell.Previous));
+  }
+
+  get next(): Node | null {
+    return this.linked(this.tree.cell(this.handle, Cell.Next));
   }
 
   get children(): Node[] {
@@ -120,74 +49,102 @@ export class Node {
     return children;
   }
 
+  get root(): Node {
+    return Node.at(this.tree, this.tree.root);
+  }
+
   /** The next node in document order, among the descendants of `within`. */
   following(within: Node | null): Node | null {
-    return this.first ?? this.afterSubtree(within);
+    return this.linked(this.tree.following(this.handle, within?.handle ?? 0));
   }
 
-  afterSubtree(within: Node | null): Node | null {
-    let node: Node | null = this;
-    while (node !== null && node !== within) {
-      if (node.next !== null) return node.next;
-      node = node.parent;
+  afterSubtree(): Node | null {
+    return this.linked(this.tree.afterSubtree(this.handle, 0));
+  }
+
+  get isHtml(): boolean {
+    return this.tree.spaceOf(this.handle) === Space.Html;
+  }
+
+  /** Byte offsets in the source. `start` is -1 where the parser implied or copied the node. */
+  get start(): number {
+    return this.tree.cell(this.handle, Cell.Start);
+  }
+
+  get end(): number {
+    return this.tree.cell(this.handle, Cell.End);
+  }
+
+  /** Its place in document order; for an attribute, among those of its element. */
+  get order(): number {
+    this.tree.number();
+    return this.tree.cell(this.handle, Cell.Order);
+  }
+
+  /** The content of a text, comment, attribute or instruction node. */
+  get data(): string {
+    return this.tree.dataOf(this.handle);
+  }
+
+  get attributes(): Attribute[] {
+    return this.kind === Kind.Element ? this.tree.attributesOf(this.handle) : [];
+  }
+
+  /** In HTML, `name` must be in lower case, and it also finds SVG's `viewBox`. */
+  attribute(name: string): string | undefined {
+    const { tree, handle } = this;
+    if (this.kind !== Kind.Element) return undefined;
+    if (!tree.isDecoded(handle)) {
+      const at = tree.attributes.find(tree.cell(handle, Cell.Detail), name);
+      return at === NO_ATTRIBUTE ? undefined : tree.attributes.value(at);
     }
-    return null;
-  }
-
-  append(child: Node): void {
-    const { last } = this;
-    child.parent = this;
-    child.previous = last;
-    if (last === null) this.first = child;
-    else last.next = child;
-    this.last = child;
-  }
-
-  insertBefore(child: Node, reference: Node): void {
-    child.parent = this;
-    child.previous = reference.previous;
-    child.next = reference;
-    if (reference.previous === null) this.first = child;
-    else reference.previous.next = child;
-    reference.previous = child;
-  }
-
-  detach(): void {
-    const { parent, previous, next } = this;
-    if (parent === null) return;
-    if (previous === null) parent.first = next;
-    else previous.next = next;
-    if (next === null) parent.last = previous;
-    else next.previous = previous;
-    this.parent = this.previous = this.next = null;
-  }
-
-  /** Adds text at the end, or in front of `before`, joining it to a text node that is already there. */
-  insertText(text: Node, before: Node | null = null): void {
-    const neighbour = before === null ? this.last : before.previous;
-    if (neighbour !== null && neighbour.kind === Kind.Text) neighbour.decoded = neighbour.data + text.data;
-    else if (before === null) this.append(text);
-    else this.insertBefore(text, before);
-  }
-}
-
-/** A copy of the subtree without some of its nodes. It still knows its parent, but the page does not know of it. */
-export function copyWithout(root: Node, isOmitted: (node: Node) => boolean): Node {
-  root.tree.number();
-  const copy = (node: Node): Node => {
-    const twin = new Node(node.tree, node.kind, node.name, node.first === null ? node.start : -1, node.end);
-    twin.namespace = node.namespace;
-    twin.detail = node.detail;
-    twin.decoded = node.decoded;
-    twin.order = node.order;
-    const content = node.tree.templates.get(node);
-    if (content) node.tree.templates.set(twin, content);
-    for (let child = node.first; child !== null; child = child.next) {
-      if (!isOmitted(child)) twin.append(copy(child));
+    const foldsCase = !tree.isXml && !this.isHtml;
+    for (const attribute of this.attributes) {
+      const own = qualifiedName(attribute);
+      if (own === name || (foldsCase && own.toLowerCase() === name)) return attribute.value;
     }
-    return twin;
-  };
-  const result = copy(root);
-  result.parent = root.parent;
-  return result;
+    return undefined;
+  }
+
+  hasAttribute(name: string): boolean {
+    const { tree, handle } = this;
+    if (this.kind !== Kind.Element || tree.isDecoded(handle)) return this.attribute(name) !== undefined;
+    return tree.attributes.find(tree.cell(handle, Cell.Detail), name) !== NO_ATTRIBUTE;
+  }
+
+  /** A node for one of this element's attributes, which are otherwise not nodes. */
+  attributeNode(name: string, value: string, order = 0): Node {
+    const { tree } = this;
+    const handle = tree.createDecoded(Kind.Attribute, name, value);
+    tree.setCell(handle, Cell.Parent, this.handle);
+    tree.setCell(handle, Cell.Order, order);
+    return Node.at(tree, handle);
+  }
+
+  /** A copy of the subtree without some of its nodes. It still knows its parent, but the page does not know of it. */
+  copyWithout(isOmitted: (node: Node) => boolean): Node {
+    const { tree } = this;
+    const copy = (node: Node): Handle => {
+      const { handle, first } = node;
+      const twin = tree.create(
+        tree.cell(handle, Cell.Type),
+        first ? -1 : node.start,
+        node.end,
+        tree.cell(handle, Cell.Detail),
+      );
+      tree.setCell(twin, Cell.Order, node.order);
+      const content = tree.templates.get(handle);
+      if (content) tree.templates.set(twin, content);
+      for (let child = first; child !== null; child = child.next)
+        if (!isOmitted(child)) tree.insert(twin, copy(child), 0);
+      return twin;
+    };
+    const top = copy(this);
+    tree.setCell(top, Cell.Parent, tree.cell(this.handle, Cell.Parent));
+    return Node.at(tree, top);
+  }
+
+  private linked(handle: Handle): Node | null {
+    return handle === 0 ? null : Node.at(this.tree, handle);
+  }
 }

@@ -1,8 +1,9 @@
 import { decodeBytes } from './charset.js';
 import { parseHtml } from './html.js';
 import { type Json, parseJson } from './json.js';
-import { Kind, type Node } from './node.js';
+import { Node } from './node.js';
 import { Source } from './source.js';
+import { Kind } from './tree.js';
 import { resolveUrl } from './url.js';
 import { looksLikeXml, parseXml } from './xml.js';
 
@@ -76,10 +77,19 @@ export class Page {
     return this.document.children.find((node) => node.kind === Kind.Element)?.attribute('lang');
   }
 
+  /** Frees the tree's memory for the next page. None of its nodes may be used afterwards. */
+  release(): void {
+    this.cachedDocument?.tree.release();
+    this.cachedDocument = undefined;
+  }
+
   private declaredBase(): string | null {
     if (this.format !== 'html') return null;
-    const href = this.document.tree.base?.attribute('href');
-    const base = href === undefined ? null : resolveUrl(href, this.address, this.charset);
+    const { tree } = this.document;
+    const base =
+      tree.base === 0
+        ? null
+        : resolveUrl(Node.at(tree, tree.base).attribute('href') as string, this.address, this.charset);
     return base !== null && /^(?:https?|file):/.test(base) ? base : null;
   }
 }

@@ -1,45 +1,39 @@
-import { isSpace, type Source } from './source.js';
-import { spells } from './tag-names.js';
-
-const SLASH = 47;
-const GREATER_THAN = 62;
+import { Byte, isSpace, type Source } from './source.js';
 
 /** The offset of the end tag that closes a `<style>`, `<title>` or the like; the source's length if there is none. */
 export function rawTextEnd(source: Source, from: number, name: string): number {
-  const { view } = source;
-  for (let at = view.indexOf('<', from); at !== -1; at = view.indexOf('<', at + 1)) {
-    if (isEndTag(source, at, name)) return at;
-  }
-  return view.length;
+  let at = source.find(Byte.LessThan, from);
+  while (at < source.length && !isEndTag(source, at, name)) at = source.find(Byte.LessThan, at + 1);
+  return at;
 }
-
-const IN_SCRIPT_COMMENT = /-->|<\/?script[\t\n\f\r />]/gi;
 
 /** As `rawTextEnd`, but inside `<!-- -->` a script may write a whole `<script></script>` without ending itself. */
 export function scriptEnd(source: Source, from: number): number {
-  const { view } = source;
-  for (let at = view.indexOf('<', from); at !== -1; at = view.indexOf('<', at + 1)) {
-    if (isEndTag(source, at, 'script')) return at;
-    if (!view.startsWith('!--', at + 1)) continue;
-
-    let inInnerScript = false;
-    IN_SCRIPT_COMMENT.lastIndex = at + 2;
-    for (;;) {
-      const match = IN_SCRIPT_COMMENT.exec(view);
-      if (match === null) return view.length;
-      at = match.index;
-      if (match[0] === '-->') break;
-      const closes = match[0][1] === '/';
-      if (closes && !inInnerScript) return at;
-      inInnerScript = !closes;
+  /** Where the `-->` of the open comment is, or the source's length. */
+  let commentEnd = 0;
+  let inInnerScript = false;
+  let at = source.find(Byte.LessThan, from);
+  for (; at < source.length; at = source.find(Byte.LessThan, at + 1)) {
+    if (at > commentEnd) inInnerScript = false;
+    if (isEndTag(source, at, 'script')) {
+      if (!inInnerScript) break;
+      inInnerScript = false;
+    } else if (at < commentEnd) {
+      inInnerScript ||= isName(source, at + 1, 'script');
+    } else if (source.spells(at + 1, '!--')) {
+      commentEnd = source.bytes.indexOf('-->', at + 2);
+      if (commentEnd === -1) commentEnd = source.length;
     }
   }
-  return view.length;
+  return at;
 }
 
-function isEndTag({ bytes }: Source, at: number, name: string): boolean {
-  const nameEnd = at + 2 + name.length;
-  if (nameEnd >= bytes.length || bytes[at + 1] !== SLASH || !spells(bytes, at + 2, nameEnd, name)) return false;
-  const after = bytes[nameEnd] as number;
-  return after === GREATER_THAN || after === SLASH || isSpace(after);
+function isEndTag(source: Source, at: number, name: string): boolean {
+  return source.spells(at + 1, '/') && isName(source, at + 2, name);
+}
+
+function isName(source: Source, at: number, name: string): boolean {
+  if (at + name.length >= source.length || !source.spells(at, name)) return false;
+  const after = source.bytes[at + name.length] as number;
+  return after === Byte.GreaterThan || after === Byte.Slash || isSpace(after);
 }

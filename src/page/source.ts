@@ -1,39 +1,75 @@
 import { decodeHTML, decodeHTMLAttribute } from 'entities/decode';
 
 /** How a range of the source becomes a string. */
-export const Decoding = {
+export const enum Decoding {
   /** Character references are decoded. */
-  Text: 0,
+  Text,
   /** Taken as written. */
-  Cdata: 1,
+  Cdata,
   /** As `Text`, and NUL is replaced: titles and text areas. */
-  Rcdata: 2,
+  Rcdata,
   /** As `Cdata`, and NUL is replaced: scripts, styles, comments and names. */
-  Raw: 3,
+  Raw,
   /** As `Rcdata`, but `&copy=1` stays as written. */
-  Attribute: 4,
-} as const;
-export type Decoding = (typeof Decoding)[keyof typeof Decoding];
+  Attribute,
+}
+
+export const enum Byte {
+  Nul = 0,
+  Tab = 9,
+  Newline = 10,
+  FormFeed = 12,
+  CarriageReturn = 13,
+  Space = 32,
+  Bang = 33,
+  DoubleQuote = 34,
+  Ampersand = 38,
+  SingleQuote = 39,
+  Slash = 47,
+  LessThan = 60,
+  Equals = 61,
+  GreaterThan = 62,
+  QuestionMark = 63,
+}
 
 /** Node has had this since 0.x without listing it; it skips `toString`'s checks, which show in profiles. */
 export type SliceableBuffer = Buffer & { utf8Slice(start: number, end: number): string };
 
+/** Within this distance a loop finds a byte sooner than a call into Node does. */
+const NEARBY = 64;
+
 /** A page's UTF-8 bytes. All offsets in the tree count these bytes. */
 export class Source {
   readonly bytes: SliceableBuffer;
-  /** One character a byte, so that `indexOf` and regexes give byte offsets. */
-  readonly view: string;
+  readonly length: number;
   readonly hasNul: boolean;
   readonly hasCarriageReturn: boolean;
 
   constructor(bytes: Buffer) {
     this.bytes = bytes as SliceableBuffer;
-    this.view = bytes.toString('latin1');
-    this.hasNul = this.view.includes('\0');
-    this.hasCarriageReturn = this.view.includes('\r');
+    this.length = bytes.length;
+    this.hasNul = bytes.includes(Byte.Nul);
+    this.hasCarriageReturn = bytes.includes(Byte.CarriageReturn);
   }
 
-  /** A fresh string: a slice of `view` would keep the whole page in memory. */
+  /** The offset of the next such byte, or the source's length if there is none. */
+  find(byte: number, from: number): number {
+    const { bytes, length } = this;
+    const near = Math.min(from + NEARBY, length);
+    for (let at = from; at < near; at++) if (bytes[at] === byte) return at;
+    const far = bytes.indexOf(byte, near);
+    return far === -1 ? length : far | 0;
+  }
+
+  /** Whether the bytes at this offset spell a lower-case ASCII text, in any case. */
+  spells(at: number, text: string): boolean {
+    if (at + text.length > this.length) return false;
+    for (let i = 0; i < text.length; i++) {
+      if (lowerCaseByte(this.bytes[at + i] as number) !== text.charCodeAt(i)) return false;
+    }
+    return true;
+  }
+
   slice(start: number, end: number): string {
     return this.bytes.utf8Slice(start, end);
   }
@@ -53,9 +89,21 @@ export class Source {
 }
 
 export function isSpace(byte: number): boolean {
-  return byte <= 32 && (byte === 32 || byte === 10 || byte === 9 || byte === 13 || byte === 12);
+  return (
+    byte <= Byte.Space &&
+    (byte === Byte.Space ||
+      byte === Byte.Newline ||
+      byte === Byte.Tab ||
+      byte === Byte.CarriageReturn ||
+      byte === Byte.FormFeed)
+  );
 }
 
 export function lowerCaseByte(byte: number): number {
   return byte >= 65 && byte <= 90 ? byte | 32 : byte;
+}
+
+/** A copy of a substring. V8's own substrings of 13 characters or more keep the whole text alive. */
+export function unpinned(piece: string): string {
+  return piece.length < 13 ? piece : ` ${piece}`.slice(1);
 }

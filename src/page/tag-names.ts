@@ -1,33 +1,46 @@
 import { html } from 'parse5';
-import { lowerCaseByte, type Source } from './source.js';
+import type { Source } from './source.js';
 
 export interface TagName {
   readonly name: string;
   readonly id: html.TAG_ID;
+  readonly hash: number;
 }
+
+/** The names that tree construction knows, by their ids. */
+export const KNOWN_NAMES: string[] = [''];
+for (const name of Object.values(html.TAG_NAMES)) KNOWN_NAMES[html.getTagID(name)] = name;
+
+/**
+ * What each byte adds to a name's hash, in six bits: 0 if it ends the name, and a code of its own for each letter and digit.
+ * So the hash of a short name made of those is the name itself, and needs no check.
+ */
+export const NAME_CODES = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const char = String.fromCharCode(byte);
+  if (/[\t\n\f\r />]/.test(char)) return 0;
+  return /[a-z\d]/i.test(char) ? 1 + Number.parseInt(char, 36) : 63;
+});
+const LONGEST_EXACT = 5;
 
 /** A fixed table in which a newcomer evicts its rival, so that invented names cannot make it grow. */
-const SLOTS = 4096;
+const SLOT_BITS = 11;
 const LONGEST_KEPT = 64;
-const known: (TagName | null)[] = new Array(SLOTS).fill(null);
+const NONE: TagName = { name: '', id: html.TAG_ID.UNKNOWN, hash: 0 };
+const known: TagName[] = new Array(1 << SLOT_BITS).fill(NONE);
 
-/** The one object for the tag name at these offsets. `hash` is any function of its bytes that ignores case. */
+/** The one object for the tag name at these offsets. */
 export function internTagName(source: Source, start: number, end: number, hash: number): TagName {
-  const slot = hash & (SLOTS - 1);
-  const candidate = known[slot];
-  if (candidate && spells(source.bytes, start, end, candidate.name)) return candidate;
-  // As a property key the name becomes V8's own unique copy, which compares by address.
-  const [name = ''] = Object.keys({ [source.decodeName(start, end)]: true });
-  const tag = { name, id: html.getTagID(name) };
-  if (name.length === end - start && name.length <= LONGEST_KEPT) known[slot] = tag;
-  return tag;
+  const slot = Math.imul(hash, 0x9e3779b1) >>> (32 - SLOT_BITS);
+  const candidate = known[slot] as TagName;
+  const isAlike = candidate.hash === hash && candidate.name.length === end - start;
+  if (isAlike && (end - start <= LONGEST_EXACT || source.spells(start, candidate.name))) return candidate;
+  return learn(source.decodeName(start, end), hash, slot);
 }
 
-/** Whether the bytes spell this lower-case ASCII word, in any case. */
-export function spells(bytes: Buffer, start: number, end: number, word: string): boolean {
-  if (end - start !== word.length) return false;
-  for (let i = 0; i < word.length; i++) {
-    if (lowerCaseByte(bytes[start + i] as number) !== word.charCodeAt(i)) return false;
-  }
-  return true;
+function learn(written: string, hash: number, slot: number): TagName {
+  const id = html.getTagID(written);
+  const tag = { name: id === html.TAG_ID.UNKNOWN ? written : (KNOWN_NAMES[id] as string), id, hash };
+  const isKept = written.length > LONGEST_EXACT ? written.length <= LONGEST_KEPT : /^[a-z\d]+$/.test(written);
+  if (isKept) known[slot] = tag;
+  return tag;
 }

@@ -1,116 +1,114 @@
 import type { html, TreeAdapter, TreeAdapterTypeMap } from 'parse5';
-import { Kind, type Node, type Tree } from './node.js';
+import type { Attribute } from './attributes.js';
+import { Cell, type Handle, Kind, NAMESPACES, spaceOfUri, type Tree } from './tree.js';
 
-export type NodeMap = TreeAdapterTypeMap<Node, Node, Node, Node, Node, Node, Node, Node, Node, Node>;
+type H = Handle;
+export type HandleMap = TreeAdapterTypeMap<H, H, H, H, H, H, H, H, H, H>;
 
-/** Lets parse5 build and serialise our nodes. */
-export class NodeAdapter implements TreeAdapter<NodeMap> {
+/** Lets parse5 build and serialise a `Tree`. Its nodes are our handles. */
+export class HandleAdapter implements TreeAdapter<HandleMap> {
   constructor(private readonly tree: Tree) {}
 
   createDocument() {
     return this.tree.root;
   }
   createDocumentFragment() {
-    return this.tree.create(Kind.Document, '');
+    return this.tree.createDecoded(Kind.Document, '', '');
   }
-  createElement(name: string, namespace: html.NS, attributes: Node['attributes']) {
-    const element = this.tree.create(Kind.Element, name);
-    element.namespace = namespace;
-    element.decoded = attributes;
-    return element;
+  createElement(name: string, namespace: html.NS, attributes: Attribute[]) {
+    return this.tree.createDecoded(Kind.Element, name, attributes, spaceOfUri(namespace));
   }
   createCommentNode(data: string) {
-    return this.withData(Kind.Comment, '', data);
+    return this.tree.createDecoded(Kind.Comment, '', data);
   }
   createTextNode(data: string) {
-    return this.withData(Kind.Text, '', data);
-  }
-  private withData(kind: Kind, name: string, data: string) {
-    const node = this.tree.create(kind, name);
-    node.decoded = data;
-    return node;
+    return this.tree.createDecoded(Kind.Text, '', data);
   }
 
-  appendChild(parent: Node, child: Node) {
-    parent.append(child);
+  appendChild(parent: H, child: H) {
+    this.tree.insert(parent, child, 0);
   }
-  insertBefore(parent: Node, child: Node, reference: Node) {
-    parent.insertBefore(child, reference);
+  insertBefore(parent: H, child: H, reference: H) {
+    this.tree.insert(parent, child, reference);
   }
-  detachNode(node: Node) {
-    node.detach();
+  detachNode(node: H) {
+    this.tree.detach(node);
   }
-  insertText(parent: Node, text: string) {
-    parent.insertText(this.createTextNode(text));
+  insertText(parent: H, text: string) {
+    this.insertTextBefore(parent, text, 0);
   }
-  insertTextBefore(parent: Node, text: string, reference: Node) {
-    parent.insertText(this.createTextNode(text), reference);
+  insertTextBefore(parent: H, text: string, reference: H) {
+    this.tree.insertText(parent, this.createTextNode(text), reference);
   }
-  adoptAttributes(element: Node, attributes: Node['attributes']) {
-    const added = attributes.filter(({ name }) => !element.hasAttribute(name));
-    if (added.length > 0) element.decoded = element.attributes.concat(added);
+  adoptAttributes(element: H, attributes: Attribute[]) {
+    const own = this.tree.attributesOf(element);
+    for (const added of attributes) if (!own.some(({ name }) => name === added.name)) own.push(added);
   }
-  setTemplateContent(template: Node, content: Node) {
+  setTemplateContent(template: H, content: H) {
     this.tree.templates.set(template, content);
   }
-  setDocumentType(document: Node, name: string, publicId: string, systemId: string) {
-    document.append(this.withData(Kind.Doctype, name, JSON.stringify([publicId, systemId])));
+  setDocumentType(document: H, name: string, publicId: string, systemId: string) {
+    this.appendChild(document, this.tree.createDecoded(Kind.Doctype, name, JSON.stringify([publicId, systemId])));
   }
-  setDocumentMode(_document: Node, mode: html.DOCUMENT_MODE) {
+  setDocumentMode(_document: H, mode: html.DOCUMENT_MODE) {
     this.tree.mode = mode;
   }
 
-  getTemplateContent(template: Node) {
-    return this.tree.templates.get(template) as Node;
+  getTemplateContent(template: H) {
+    return this.tree.templates.get(template) as H;
   }
   getDocumentMode() {
     return this.tree.mode as html.DOCUMENT_MODE;
   }
-  getFirstChild(node: Node) {
-    return node.first;
+  getFirstChild(node: H) {
+    return this.tree.cell(node, Cell.First) || null;
   }
-  getChildNodes(node: Node) {
-    return node.children;
+  getChildNodes(node: H) {
+    const { tree } = this;
+    const children = [];
+    for (let child = tree.cell(node, Cell.First); child !== 0; child = tree.cell(child, Cell.Next))
+      children.push(child);
+    return children;
   }
-  getParentNode(node: Node) {
-    return node.parent;
+  getParentNode(node: H) {
+    return this.tree.cell(node, Cell.Parent) || null;
   }
-  getAttrList(element: Node) {
-    return element.attributes;
+  getAttrList(element: H) {
+    return this.tree.attributesOf(element);
   }
-  getTagName(element: Node) {
-    return element.name;
+  getTagName(element: H) {
+    return this.tree.nameOf(element);
   }
-  getNamespaceURI(element: Node) {
-    return element.namespace as html.NS;
+  getNamespaceURI(element: H) {
+    return NAMESPACES[this.tree.spaceOf(element)] as html.NS;
   }
-  getTextNodeContent(node: Node) {
-    return node.data;
+  getTextNodeContent(node: H) {
+    return this.tree.dataOf(node);
   }
-  getCommentNodeContent(node: Node) {
-    return node.data;
+  getCommentNodeContent(node: H) {
+    return this.tree.dataOf(node);
   }
-  getDocumentTypeNodeName(node: Node) {
-    return node.name;
+  getDocumentTypeNodeName(node: H) {
+    return this.tree.nameOf(node);
   }
-  getDocumentTypeNodePublicId(node: Node): string {
-    return JSON.parse(node.data)[0];
+  getDocumentTypeNodePublicId(node: H): string {
+    return JSON.parse(this.tree.dataOf(node))[0];
   }
-  getDocumentTypeNodeSystemId(node: Node): string {
-    return JSON.parse(node.data)[1];
+  getDocumentTypeNodeSystemId(node: H): string {
+    return JSON.parse(this.tree.dataOf(node))[1];
   }
 
-  isTextNode(node: Node): node is Node {
-    return node.kind === Kind.Text;
+  isTextNode(node: H): node is H {
+    return this.tree.kindOf(node) === Kind.Text;
   }
-  isCommentNode(node: Node): node is Node {
-    return node.kind === Kind.Comment;
+  isCommentNode(node: H): node is H {
+    return this.tree.kindOf(node) === Kind.Comment;
   }
-  isDocumentTypeNode(node: Node): node is Node {
-    return node.kind === Kind.Doctype;
+  isDocumentTypeNode(node: H): node is H {
+    return this.tree.kindOf(node) === Kind.Doctype;
   }
-  isElementNode(node: Node): node is Node {
-    return node.kind === Kind.Element;
+  isElementNode(node: H): node is H {
+    return this.tree.kindOf(node) === Kind.Element;
   }
 
   // Nodes carry byte offsets of their own, so parse5's line and column tracking stays off.

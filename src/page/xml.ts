@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { decodeHTMLStrict } from 'entities/decode';
-import { checkDepth, Kind, type Node, Tree } from './node.js';
-import { Decoding, type Source } from './source.js';
+import { Node } from './node.js';
+import { type Source, unpinned } from './source.js';
+import { Cell, checkDepth, Kind, Tree } from './tree.js';
 
 const require = createRequire(import.meta.url);
 
@@ -13,35 +14,29 @@ export function parseXml(source: Source): Node {
   let depth = 0;
   let inCdata = false;
 
-  const leaf = (kind: Kind, name: string, data: string) => {
-    const node = tree.create(kind, name);
-    node.decoded = data;
-    return node;
-  };
-  // The parser reads the byte view, so that its positions are byte offsets, as in HTML trees.
+  // The parser is given one character a byte, so that its positions are byte offsets, as in HTML trees.
   const parser = new Parser(
     {
-      onopentag(name, attributes) {
+      onopentag(name, written) {
         checkDepth(++depth);
-        const element = tree.create(Kind.Element, fromView(name), parser.startIndex);
-        element.decoded = Object.entries(attributes).map(([key, value]) => ({
+        const attributes = Object.entries(written).map(([key, value]) => ({
           name: fromView(key),
           value: decodeHTMLStrict(fromView(value).replace(/\r\n|[\t\n\r]/g, ' ')),
         }));
-        current.append(element);
+        const element = tree.createDecoded(Kind.Element, fromView(name), attributes);
+        tree.setCell(element, Cell.Start, parser.startIndex);
+        tree.insert(current, element, 0);
         current = element;
       },
       onclosetag() {
         depth--;
-        current.end = Math.min(parser.endIndex + 1, source.bytes.length);
-        current = current.parent ?? current;
+        tree.setCell(current, Cell.End, Math.min(parser.endIndex + 1, source.length));
+        current = tree.cell(current, Cell.Parent) || current;
       },
       ontext(raw) {
         if (current === tree.root) return;
         const text = fromView(raw).replace(/\r\n?/g, '\n');
-        const node = leaf(Kind.Text, '', inCdata ? text : decodeHTMLStrict(text));
-        node.detail = Decoding.Cdata;
-        current.insertText(node);
+        tree.insertText(current, tree.createDecoded(Kind.Text, '', inCdata ? text : decodeHTMLStrict(text)), 0);
       },
       oncdatastart() {
         inCdata = true;
@@ -50,21 +45,22 @@ export function parseXml(source: Source): Node {
         inCdata = false;
       },
       oncomment(data) {
-        current.append(leaf(Kind.Comment, '', fromView(data)));
+        tree.insert(current, tree.createDecoded(Kind.Comment, '', fromView(data)), 0);
       },
       onprocessinginstruction(_name, raw) {
         const [, target, data = ''] = /^\?([^\s?]+)\s*(.*?)\??$/s.exec(fromView(raw)) ?? [];
-        if (target && target !== 'xml') current.append(leaf(Kind.Instruction, target, data));
+        if (target && target !== 'xml') tree.insert(current, tree.createDecoded(Kind.Instruction, target, data), 0);
       },
     },
     { xmlMode: true, decodeEntities: false },
   );
-  parser.end(source.view);
-  return tree.root;
+  parser.end(source.bytes.toString('latin1'));
+  tree.finish();
+  return Node.at(tree, tree.root);
 }
 
 function fromView(text: string): string {
-  return /[\x80-\xff]/.test(text) ? Buffer.from(text, 'latin1').toString() : text;
+  return /[\x80-\xff]/.test(text) ? Buffer.from(text, 'latin1').toString() : unpinned(text);
 }
 
 /** For text that came with no content type, or a wrong one. XHTML is read as HTML. */

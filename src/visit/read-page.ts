@@ -42,6 +42,8 @@ export class PageReading {
       const isStackOverflow = error instanceof RangeError && error.message.includes('call stack');
       const cause = isStackOverflow ? 'nested too deeply' : 'step failed';
       return { cause, message: `${(error as Error).message}${this.place()}`, isPassing: false };
+    } finally {
+      this.context?.page.release();
     }
   }
 

@@ -1,8 +1,8 @@
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CssSelector } from '../../dist/page/css/selector.js';
-import { Kind } from '../../dist/page/node.js';
 import { Page } from '../../dist/page/page.js';
+import { Kind } from '../../dist/page/tree.js';
 import { XPath } from '../../dist/page/xpath/xpath.js';
 import { chromiumPath, corpus, hasCorpora } from '../support/environment.js';
 
@@ -176,7 +176,6 @@ function askBrowser({ css, cssFromRows, xpath }) {
 }
 
 function askWindrow({ document }, { css, cssFromRows, xpath }) {
-  document.tree.number();
   const name = (node) => (node.kind === Kind.Attribute ? `${node.parent.order}@${node.name}` : node.order);
   const select = (root, selector) => {
     const found = [];

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parseHtml, parseHtmlFragment } from '../../dist/page/html.js';
 import { sourceMarkup } from '../../dist/page/markup.js';
 import { Source } from '../../dist/page/source.js';
-import { NodeAdapter } from '../../dist/page/tree-adapter.js';
+import { HandleAdapter } from '../../dist/page/tree-adapter.js';
 import { corpus, hasCorpora } from '../support/environment.js';
 
 function dump(node, adapter, depth = 0, lines = []) {
@@ -15,7 +15,7 @@ function dump(node, adapter, depth = 0, lines = []) {
     else if (adapter.isDocumentTypeNode(child)) {
       add(
         'doctype',
-        child.name,
+        adapter.getDocumentTypeNodeName(child),
         adapter.getDocumentTypeNodePublicId(child),
         adapter.getDocumentTypeNodeSystemId(child),
       );
@@ -29,7 +29,7 @@ function dump(node, adapter, depth = 0, lines = []) {
 }
 
 const ourTree = (markup) => parseHtml(new Source(Buffer.from(markup)));
-const dumpOurs = (root) => dump(root, new NodeAdapter(root.tree)).join('\n');
+const dumpOurs = (root) => dump(root.handle, new HandleAdapter(root.tree)).join('\n');
 const dumpTheirs = (root) => dump(root, defaultTreeAdapter).join('\n');
 
 function expectSameTree(markup, label) {

@@ -3,7 +3,7 @@ import { decodeHTML } from 'entities/decode';
 import * as v from 'valibot';
 import { decodeBytes } from '../../page/charset.js';
 import { CssSelector } from '../../page/css/selector.js';
-import { copyWithout, type Node } from '../../page/node.js';
+import type { Node } from '../../page/node.js';
 import { compileRegex } from '../../rule/regex.js';
 import { block, byShape, looseText, text, wholeNumber } from '../../rule/shapes.js';
 import { Template } from '../../rule/template.js';
@@ -70,7 +70,7 @@ export const editSteps = {
       const found: Node[] = [];
       selector.select(node, found);
       const removed = new Set(found);
-      return removed.size === 0 ? node : copyWithout(node, (child) => removed.has(child));
+      return removed.size === 0 ? node : node.copyWithout((child) => removed.has(child));
     };
   }),
 

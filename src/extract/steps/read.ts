@@ -1,9 +1,10 @@
 import * as v from 'valibot';
 import type { Json } from '../../page/json.js';
 import { innerHtml, outerHtml } from '../../page/markup.js';
-import { Kind, Node } from '../../page/node.js';
+import { Node } from '../../page/node.js';
 import { Page } from '../../page/page.js';
 import { isCode, ownText, visibleText } from '../../page/text.js';
+import { Kind } from '../../page/tree.js';
 import { resolveUrl } from '../../page/url.js';
 import { text } from '../../rule/shapes.js';
 import { toMarkdown } from '../markdown.js';

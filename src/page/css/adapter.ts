@@ -1,15 +1,16 @@
 import type { Options } from 'css-select';
 import nthCheck from 'nth-check';
-import { HTML_NAMESPACE, Kind, type Node } from '../node.js';
+import type { Node } from '../node.js';
 import { textContent } from '../text.js';
+import { Kind } from '../tree.js';
 
 type CssOptions = Options<Node, Node>;
 
 const isElement = (node: Node): node is Node => node.kind === Kind.Element;
 
 /** The name that a selector must have: in HTML selectors are in lower case, and SVG's names are not. */
-export function selectorName(element: Node): string {
-  return element.namespace === HTML_NAMESPACE || element.tree.isXml ? element.name : element.name.toLowerCase();
+function selectorName(element: Node): string {
+  return element.isHtml || element.tree.isXml ? element.name : element.name.toLowerCase();
 }
 
 /** A parent's elements and the place of each, counted once: counting for each row would make a long table quadratic. */

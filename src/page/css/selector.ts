@@ -1,8 +1,10 @@
 import { compile } from 'css-select';
 import { isTraversal, parse, type Selector, SelectorType, stringify } from 'css-what';
-import { Kind, Node, type Tree } from '../node.js';
+import type { Node } from '../node.js';
 import { SelectorError } from '../page-error.js';
-import { adapter, COUNTED_PREFIX, nthFormula, pseudos, selectorName } from './adapter.js';
+import { ElementSearch, type Sketch } from '../search.js';
+import { Kind, type Tree } from '../tree.js';
+import { adapter, COUNTED_PREFIX, nthFormula, pseudos } from './adapter.js';
 
 const SCOPE: Selector = { type: SelectorType.Pseudo, name: 'scope', data: null };
 
@@ -11,8 +13,7 @@ type Ending = { kind: 'text' } | { kind: 'allText' } | { kind: 'attr'; name: str
 
 interface Matcher {
   matches(element: Node): boolean;
-  /** The tag names that a match can have, where the selector says so. Checking them first skips most elements. */
-  names: string[] | null;
+  candidates: ElementSearch;
 }
 
 /** A CSS selector, compiled once. From an element it works as `querySelectorAll` does, and also reaches siblings. */
@@ -96,14 +97,11 @@ export class CssSelector {
 
   private compile(xmlMode: boolean, quirksMode: boolean, groups = this.groups): Matcher {
     const prepared = prepare(structuredClone(groups));
-    const tags = prepared.map((group) => lastCompound(group).find((part) => part.type === SelectorType.Tag)?.name);
-    const names = tags.every((tag) => tag !== undefined)
-      ? tags.map((tag) => (xmlMode ? tag : tag.toLowerCase()))
-      : null;
+    const candidates = new ElementSearch(prepared.map(sketchOf));
     // Results that depend on `:scope` differ from row to row.
     const cacheResults = !stringify(groups).includes(':scope');
     const options = { adapter, pseudos, xmlMode, quirksMode, cacheResults, relativeSelector: false };
-    return { matches: compile(prepared, options, this.scope), names: names?.map(intern) ?? null };
+    return { matches: compile(prepared, options, this.scope), candidates };
   }
 }
 
@@ -112,21 +110,21 @@ function modeOf(tree: Tree): number {
   return tree.mode === 'quirks' ? 1 : 0;
 }
 
-function intern(name: string): string {
-  return Object.keys({ [name]: true })[0] as string;
+function search(root: Node, { matches, candidates }: Matcher, found: Node[], limit: number): void {
+  if (found.length < limit) candidates.below(root, (element) => matches(element) && found.push(element) >= limit);
 }
 
-function search(root: Node, { matches, names }: Matcher, found: Node[], limit: number): void {
-  for (let node = root.first; node !== null && found.length < limit; node = node.following(root)) {
-    if (node.kind !== Kind.Element) continue;
-    if (names !== null && !isAmong(selectorName(node), names)) continue;
-    if (matches(node)) found.push(node);
-  }
-}
-
-function isAmong(name: string, names: string[]): boolean {
-  for (let i = 0; i < names.length; i++) if (names[i] === name) return true;
-  return false;
+function sketchOf(group: Selector[]): Sketch {
+  const compound = lastCompound(group);
+  const attribute = compound
+    .filter((part) => part.type === SelectorType.Attribute)
+    .find(({ action }) => action !== 'not');
+  // Only the longest run of plain characters is sure to stand in the source as it does in the selector.
+  const [text = ''] = (attribute?.value.toLowerCase() ?? '').split(/[^ -~]/).sort((a, b) => b.length - a.length);
+  return {
+    name: compound.find((part) => part.type === SelectorType.Tag)?.name,
+    attribute: attribute && { name: attribute.name.toLowerCase(), text },
+  };
 }
 
 /** Rewrites what css-select lacks or does slowly. */
@@ -194,15 +192,10 @@ function applyEnding(elements: Node[], ending: Ending): Iterable<Node> {
     }
   }
   if (elements.length < 2) return texts;
-  elements[0]?.tree.number();
   return [...texts].sort((a, b) => a.order - b.order);
 }
 
 function attributeNode(element: Node, name: string): Node | undefined {
   const value = element.attribute(element.tree.isXml ? name : name.toLowerCase());
-  if (value === undefined) return undefined;
-  const node = new Node(element.tree, Kind.Attribute, name, -1, -1);
-  node.parent = element;
-  node.decoded = value;
-  return node;
+  return value === undefined ? undefined : element.attributeNode(name, value);
 }

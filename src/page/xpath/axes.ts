@@ -1,8 +1,9 @@
 import { qualifiedName } from '../attributes.js';
-import { Kind, Node } from '../node.js';
+import type { Node } from '../node.js';
+import { Kind, NAMESPACES } from '../tree.js';
 
 /** Calls `visit` on each node along an axis, nearest first, until it gives true. */
-type Axis = (from: Node, visit: (node: Node) => boolean) => void;
+export type Axis = (from: Node, visit: (node: Node) => boolean) => void;
 
 const along =
   (first: (from: Node) => Node | null, next: (node: Node, from: Node) => Node | null): Axis =>
@@ -29,7 +30,7 @@ export const AXES = {
   'following-sibling': along(nextSibling, nextSibling),
   'preceding-sibling': along(previousSibling, previousSibling),
   following: along(
-    (from) => (from.kind === Kind.Attribute ? (from.parent as Node).following(null) : from.afterSubtree(null)),
+    (from) => (from.kind === Kind.Attribute ? (from.parent as Node).following(null) : from.afterSubtree()),
     (node) => node.following(null),
   ),
   preceding(from, visit) {
@@ -62,32 +63,26 @@ function visitBackwards(node: Node, visit: (node: Node) => boolean): boolean {
 const attributesOf = new WeakMap<Node, Node[]>();
 const namespacesOf = new WeakMap<Node, Node[]>();
 
-function owned(owner: Node, name: string, value: string, place: number): Node {
-  const node = new Node(owner.tree, Kind.Attribute, name, -1, -1);
-  node.parent = owner;
-  node.decoded = value;
-  node.detail = place;
-  return node;
-}
-
 function attributeNodes(element: Node): Node[] {
   if (element.kind !== Kind.Element) return [];
   let nodes = attributesOf.get(element);
   if (nodes === undefined) {
-    nodes = element.attributes.map((attribute, place) => {
-      const node = owned(element, qualifiedName(attribute), attribute.value, place);
-      node.namespace = (attribute as { namespace?: string }).namespace ?? '';
-      return node;
-    });
+    nodes = element.attributes.map((attribute, place) =>
+      element.attributeNode(qualifiedName(attribute), attribute.value, place),
+    );
     attributesOf.set(element, nodes);
   }
   return nodes;
 }
 
-const XMLNS_NAMESPACE = 'http://www.w3.org/2000/xmlns/';
+/** The namespace that the HTML parser gave a node. Of attributes, only a few such as SVG's `xlink:href` have one. */
+export function parsedNamespace(node: Node): string {
+  if (node.kind !== Kind.Attribute) return NAMESPACES[node.tree.spaceOf(node.handle)];
+  return node.parent?.attributes[node.order]?.namespace ?? '';
+}
 
 function isDeclaration(attribute: Node): boolean {
-  return attribute.tree.isXml ? /^xmlns(?::|$)/.test(attribute.name) : attribute.namespace === XMLNS_NAMESPACE;
+  return /^xmlns(?::|$)/.test(attribute.name) && (attribute.tree.isXml || parsedNamespace(attribute) !== '');
 }
 
 /** The declarations in force at an XML element, each named by its prefix. HTML has none. */
@@ -99,7 +94,7 @@ export function namespaceNodes(element: Node): Node[] {
     for (const inherited of namespaceNodes(element.parent as Node)) uris.set(inherited.name, inherited.data);
     for (const own of attributeNodes(element).filter(isDeclaration)) uris.set(own.name.slice(6), own.data);
     const declared = [...uris].filter(([, uri]) => uri !== '');
-    nodes = declared.map(([prefix, uri], place) => owned(element, prefix, uri, place - declared.length));
+    nodes = declared.map(([prefix, uri], place) => element.attributeNode(prefix, uri, place - declared.length));
     namespacesOf.set(element, nodes);
   }
   return nodes;
@@ -108,7 +103,6 @@ export function namespaceNodes(element: Node): Node[] {
 /** Puts nodes of one tree in document order, without repeats. */
 export function inDocumentOrder(nodes: Node[]): Node[] {
   if (nodes.length < 2) return nodes;
-  nodes[0]?.tree.number();
   if (nodes.every((node, index) => index === 0 || compare(nodes[index - 1] as Node, node) < 0)) return nodes;
   return [...new Set(nodes)].sort(compare);
 }
@@ -117,5 +111,5 @@ function compare(a: Node, b: Node): number {
   const aIsOwned = a.kind === Kind.Attribute;
   const bIsOwned = b.kind === Kind.Attribute;
   const difference = (aIsOwned ? (a.parent as Node) : a).order - (bIsOwned ? (b.parent as Node) : b).order;
-  return difference || (aIsOwned && bIsOwned ? a.detail - b.detail : Number(aIsOwned) - Number(bIsOwned));
+  return difference || (aIsOwned && bIsOwned ? a.order - b.order : Number(aIsOwned) - Number(bIsOwned));
 }

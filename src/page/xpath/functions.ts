@@ -1,6 +1,7 @@
-import { Kind, type Node } from '../node.js';
+import type { Node } from '../node.js';
 import { textContent } from '../text.js';
-import { namespaceNodes } from './axes.js';
+import { Kind } from '../tree.js';
+import { namespaceNodes, parsedNamespace } from './axes.js';
 import { asNumber, asString, type ValueType, type XPathValue } from './values.js';
 
 export interface XPathFunction {
@@ -31,10 +32,10 @@ const ofNumber = (run: (n: number) => number): XPathFunction => ({ takes: ['numb
 
 /** In HTML a colon is just part of a name, but for the few attributes that the parser puts in a namespace. */
 const hasPrefix = (node: Node) =>
-  node.name.includes(':') && (node.tree.isXml || (node.kind === Kind.Attribute && node.namespace !== ''));
+  node.name.includes(':') && (node.tree.isXml || (node.kind === Kind.Attribute && parsedNamespace(node) !== ''));
 
 function namespaceUri(node: Node): string {
-  if (!node.tree.isXml) return node.namespace;
+  if (!node.tree.isXml) return parsedNamespace(node);
   if (node.kind !== Kind.Element && !hasPrefix(node)) return '';
   const prefix = hasPrefix(node) ? node.name.slice(0, node.name.indexOf(':')) : '';
   const element = node.kind === Kind.Element ? node : (node.parent as Node);
@@ -50,7 +51,7 @@ export const FUNCTIONS: Record<string, XPathFunction> = {
     run(value: XPathValue) {
       const wanted = new Set(words(typeof value === 'object' ? value.map(textContent).join(' ') : asString(value)));
       const found = [];
-      for (let node = this.tree.root.first; node !== null && wanted.size > 0; node = node.following(null)) {
+      for (let node = this.root.first; node !== null && wanted.size > 0; node = node.following(null)) {
         if (wanted.delete(node.attribute('id') ?? '')) found.push(node);
       }
       return found;

@@ -1,5 +1,7 @@
-import { HTML_NAMESPACE, Kind, type Node } from '../node.js';
-import { AXES, type AxisName, inDocumentOrder, isReverse } from './axes.js';
+import type { Node } from '../node.js';
+import { ElementSearch } from '../search.js';
+import { Kind } from '../tree.js';
+import { AXES, type Axis, type AxisName, inDocumentOrder, isReverse } from './axes.js';
 import type { NodeTest } from './syntax.js';
 
 export interface Predicate {
@@ -49,7 +51,7 @@ function fuseDescendants(steps: CompiledStep[]): CompiledStep[] {
 }
 
 function compileStep({ axis, test, predicates }: CompiledStep): (nodes: Node[]) => Node[] {
-  const walk = AXES[axis];
+  const walk = walkFor(axis, test);
   const passes = compileTest(test, axis);
   const firstPositional = predicates.findIndex(({ isPositional }) => isPositional);
   const early = firstPositional === -1 ? predicates : predicates.slice(0, firstPositional);
@@ -79,6 +81,12 @@ function compileStep({ axis, test, predicates }: CompiledStep): (nodes: Node[]) 
   };
 }
 
+function walkFor(axis: AxisName, test: NodeTest): Axis {
+  if (axis !== 'descendant' || test.kind !== 'name') return AXES[axis];
+  const search = new ElementSearch([{ name: test.name.endsWith('*') ? undefined : test.name }]);
+  return (from, visit) => search.below(from, visit);
+}
+
 function compileTest(test: NodeTest, axis: AxisName): (node: Node) => boolean {
   switch (test.kind) {
     case 'node':
@@ -100,9 +108,8 @@ function compileNameTest(name: string, kind: Kind): (node: Node) => boolean {
   if (name.endsWith(':*')) return (node) => node.kind === kind && node.name.startsWith(name.slice(0, -1));
   const lowerCase = name.toLowerCase();
   if (kind === Kind.Attribute) {
-    return (node) => node.name === (node.parent?.namespace === HTML_NAMESPACE ? lowerCase : name);
+    return (node) => node.name === (node.parent?.isHtml ? lowerCase : name);
   }
   return (node) =>
-    node.kind === Kind.Element &&
-    (node.namespace === HTML_NAMESPACE ? node.name === lowerCase : node.tree.isXml && node.name === name);
+    node.kind === Kind.Element && (node.isHtml ? node.name === lowerCase : node.tree.isXml && node.name === name);
 }
