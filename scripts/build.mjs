@@ -2,8 +2,10 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { toJsonSchema } from '@valibot/to-json-schema';
+import { specialiseParse5 } from './specialise-parse5.mjs';
 
 rmSync('dist', { recursive: true, force: true });
+specialiseParse5('dist/parse5');
 if (spawnSync('tsc', { stdio: 'inherit', shell: true }).status !== 0) process.exit(1);
 chmodSync('dist/cli/main.js', 0o755);
 

@@ -96,10 +96,10 @@ export class Coordinator {
     });
     // After a fault the open transaction may hold half an outcome, so nothing more may be done or committed.
     const guarded =
-      <T>(work: (argument: T) => void) =>
-      (argument?: T) => {
+      <Given extends unknown[]>(work: (...given: Given) => void) =>
+      (...given: Given) => {
         try {
-          if (!isOver) work(argument as T);
+          if (!isOver) work(...given);
         } catch (error) {
           end(Promise.reject(error));
         }
@@ -114,11 +114,12 @@ export class Coordinator {
       if (wakeAt !== undefined) wakeTimer = setTimeout(advance, Math.min(wakeAt - clock(), 2 ** 30));
     });
     const runner = createRunner({
-      onOutcomes: guarded((outcomes: Outcome[]) => {
+      onOutcomes: guarded((outcomes: Outcome[], answered: number[]) => {
+        for (const id of answered) this.dispatcher.answered(id);
         this.receive(outcomes);
         advance();
       }),
-      onFault: guarded((error) => {
+      onFault: guarded((error: unknown) => {
         throw error;
       }),
     });
@@ -142,7 +143,6 @@ export class Coordinator {
   }
 
   private receive(outcomes: Outcome[]): void {
-    this.frontier.expect(outcomes);
     for (const outcome of outcomes) if (!this.recorder.isFull) this.dispatcher.receive(outcome);
   }
 

@@ -15,9 +15,14 @@ import type { Settler } from './settler.js';
 /** So that a long queue which robots.txt forbids does not keep the thread from everything else. */
 const MOST_IN_ONE_GO = 2_000;
 
+/** Enough to keep the threads busy while the coordinator commits, and few enough to bound memory. */
+const MOST_UNREAD = 48;
+
 /** Lets requests out as their hosts allow, robots.txt first, and keeps track of those in flight. */
 export class Dispatcher {
-  private readonly flights = new Map<number, { host: Host; request: StoredRequest | undefined }>();
+  private readonly flights = new Map<number, { host: Host; request: StoredRequest | undefined; holdsHost: boolean }>();
+  /** Pages that have come in and wait to be read. */
+  private unread = 0;
   /** Requests for robots.txt are not stored, and count down from -1. */
   private lastRobotsId = 0;
 
@@ -33,7 +38,9 @@ export class Dispatcher {
   }
 
   get hasRoom(): boolean {
-    return this.flights.size < Math.max(LIMITS.inFlight, this.job.plan.rule.http.concurrency);
+    return (
+      this.unread < MOST_UNREAD && this.flights.size < Math.max(LIMITS.inFlight, this.job.plan.rule.http.concurrency)
+    );
   }
 
   /** The requests that may be sent now. */
@@ -51,6 +58,15 @@ export class Dispatcher {
     return requests;
   }
 
+  /** The host has sent its page, so it may be asked for another while this one is read. */
+  answered(id: number): void {
+    const flight = this.flights.get(id);
+    if (!flight?.holdsHost) return;
+    flight.holdsHost = false;
+    this.unread++;
+    this.scheduler.answered(flight.host, clock());
+  }
+
   receive(outcome: Outcome): void {
     const flight = this.flights.get(outcome.id);
     if (flight === undefined) return;
@@ -60,7 +76,8 @@ export class Dispatcher {
       host.pauseUntil(clock() + hostPauseMs(outcome.retryAfterMs ?? 0));
     if (request) this.settler.settle(request, outcome);
     else this.receiveRobots(host, host.robotsFetch as RobotsFetch, outcome);
-    this.scheduler.answered(host, clock());
+    if (flight.holdsHost) this.scheduler.answered(host, clock());
+    else this.unread--;
   }
 
   /** What to send for the head of a host's queue: the request itself, robots.txt first, or nothing. */
@@ -90,7 +107,7 @@ export class Dispatcher {
   }
 
   private launch(id: number, host: Host, request: StoredRequest | undefined, now: number, crawlDelayMs: number): void {
-    this.flights.set(id, { host, request });
+    this.flights.set(id, { host, request, holdsHost: true });
     this.scheduler.sending(host, now, crawlDelayMs);
   }
 

@@ -2,10 +2,9 @@ import { shortHash } from '../extract/extract.js';
 import type { Link } from '../extract/request-template.js';
 import { hostOf } from '../page/url.js';
 import type { KeptLinks, RequestTable, StoredRequest, Target } from '../store/requests.js';
-import type { Outcome } from '../visit/messages.js';
 import { clock } from './host.js';
 import type { Job } from './job.js';
-import { Judge } from './judge.js';
+import { Judge, type Verdict } from './judge.js';
 import { RecentMap } from './recent-map.js';
 import type { Scheduler } from './scheduler.js';
 import { countIn, type Tally } from './tally.js';
@@ -36,20 +35,8 @@ export class Frontier {
     return this.table.count >= this.maxPages;
   }
 
-  /** Has the links of several pages judged at once, before they are added. */
-  expect(outcomes: Outcome[]): void {
-    const unmet = [];
-    for (const outcome of outcomes) {
-      for (const { links } of outcome.kind === 'page' ? outcome.harvests : []) {
-        for (const link of links) if (this.recent.get(cacheKeyOf(link)) === undefined) unmet.push(link);
-      }
-    }
-    this.judge.ahead(unmet, false);
-  }
-
   addStarts(links: Link[]): void {
-    this.judge.ahead(links, true);
-    for (const link of links) this.admit(link, 0, null);
+    this.admitAll(links, 0, null);
   }
 
   /** Queues what is new among a page's links. */
@@ -66,18 +53,17 @@ export class Frontier {
 
   /** The keys of the links that are in scope. */
   keysOf(links: (string | Link)[]): string[] {
-    return this.judge.verdictsOn(links, false).flatMap((verdict) => ('key' in verdict ? verdict.key : []));
+    return this.judge
+      .verdictsOn(links.map(toTarget), false)
+      .flatMap((verdict) => ('key' in verdict ? verdict.key : []));
   }
 
   /** Sends a request on to where it was redirected. It stays one request, and claims each address on its way. */
   redirect(request: StoredRequest, target: Target): void {
     const isStart = request.from === null;
-    if (isStart && this.job.scope.addStartRedirect(target.url)) {
-      // Links to that host were refused until now.
-      this.recent = new RecentMap(RECENT_LINKS);
-      this.judge.ahead([], false);
-    }
-    const verdict = this.judge.verdictOn(target, isStart);
+    // Links to a host that joins the scope were refused until now.
+    if (isStart && this.job.scope.addStartRedirect(target.url)) this.recent = new RecentMap(RECENT_LINKS);
+    const [verdict] = this.judge.verdictsOn([target], isStart) as [Verdict];
     if ('refusal' in verdict) {
       countIn(
         this.tally.skipped,
@@ -110,34 +96,52 @@ export class Frontier {
   }
 
   private spread(id: number, depth: number, { deeper, level }: KeptLinks, raised?: Raised[]): void {
-    for (const target of level) this.admit(target, depth, id, raised);
+    const unmet = [];
     for (const link of deeper) {
       const cacheKey = cacheKeyOf(link);
       const metAt = this.recent.get(cacheKey);
       if (metAt !== undefined && (raised === undefined || metAt <= depth)) continue;
       this.recent.set(cacheKey, depth);
-      this.admit(link, depth + 1, id, raised);
+      unmet.push(toTarget(link));
+    }
+    // Next pages first: one that is also an ordinary link should keep its place in the list.
+    if (level.length > 0) this.admitAll(level, depth, id, raised);
+    if (unmet.length > 0) this.admitAll(unmet, depth + 1, id, raised);
+  }
+
+  private admitAll(targets: Target[], depth: number, parent: number | null, raised?: Raised[]): void {
+    for (const [index, verdict] of this.judge.verdictsOn(targets, parent === null).entries()) {
+      const target = targets[index] as Target;
+      const refusal = 'key' in verdict ? this.admit(verdict.key, target, depth, parent, raised) : verdict.refusal;
+      if (refusal !== undefined) countIn(this.tally.skipped, refusal, target.url);
     }
   }
 
-  private admit(link: string | Target, depth: number, parent: number | null, raised?: Raised[]): void {
-    const target = typeof link === 'string' ? { url: link } : link;
-    const verdict = this.judge.verdictOn(link, parent === null);
-    let refusal = 'refusal' in verdict ? verdict.refusal : undefined;
-    if ('key' in verdict) {
+  /** Gives the limit that keeps a new link out, if one does. */
+  private admit(
+    key: string,
+    target: Target,
+    depth: number,
+    parent: number | null,
+    raised?: Raised[],
+  ): string | undefined {
+    const limit = depth > this.maxDepth ? 'deeper than scope.depth' : this.isFull ? 'past scope.pages' : undefined;
+    if (limit === undefined) {
       const [host, due] = [hostOf(target.url), clock()];
-      const limit = depth > this.maxDepth ? 'deeper than scope.depth' : this.isFull ? 'past scope.pages' : undefined;
-      if (limit === undefined && this.table.add(verdict.key, host, target, depth, parent, due))
-        this.scheduler.queued(host, due);
-      else if (limit !== undefined || raised !== undefined) {
-        const owner = this.table.ownerOf(verdict.key);
-        const links = owner === undefined ? undefined : this.table.lowerDepth(owner, depth);
-        if (owner === undefined) refusal = limit;
-        else if (links) raised?.push({ id: owner, depth, links });
-      }
+      const isNew = this.table.add(key, host, target, depth, parent, due);
+      if (isNew) this.scheduler.queued(host, due);
+      if (isNew || raised === undefined) return undefined;
     }
-    if (refusal !== undefined) countIn(this.tally.skipped, refusal, target.url);
+    const owner = this.table.ownerOf(key);
+    if (owner === undefined) return limit;
+    const links = raised && this.table.lowerDepth(owner, depth);
+    if (links) raised.push({ id: owner, depth, links });
+    return undefined;
   }
+}
+
+function toTarget(link: string | Link): Target {
+  return typeof link === 'string' ? { url: link } : link;
 }
 
 /** A page that has come nearer to a start, with its links. */

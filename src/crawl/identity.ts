@@ -7,7 +7,7 @@ import type { Target } from '../store/requests.js';
 /** Decides when two requests are the same. The normalised form is only ever a key: what is sent is what the page wrote. */
 export class Identity {
   private readonly ignored: RegExp | undefined;
-  private readonly rewrites: [RegExp, string][];
+  readonly rewrites: [RegExp, string][];
 
   constructor({ ignoreParams, identity = [] }: Rule['scope'], site: Site) {
     this.ignored = ignoreParams && wildcardRegex(ignoreParams);

@@ -1,3 +1,5 @@
+import { LIMITS } from '../rule/defaults.js';
+import { searchCost } from '../rule/regex.js';
 import type { Target } from '../store/requests.js';
 import { finishesWithin } from '../visit/time-limit.js';
 import type { Job } from './job.js';
@@ -7,53 +9,36 @@ export type Verdict = { key: string } | { refusal: string };
 
 export const RUNAWAY_REGEX = 'a regex in scope ran too long on it';
 const TIME_LIMIT_MS = 250;
+/** Regex steps that fit in the time limit with room to spare. */
+const SAFE_COST = 5e7;
 
-/**
- * Applies the scope to links. A rule's regexes need a time limit, which is dear to set and must not strike
- * in the middle of a change to the store, so links are judged ahead and many at a time.
- */
+/** Applies the scope to links. Setting a time limit is dear, so it is set only where a regex could need it. */
 export class Judge {
-  private readonly hasRegexes: boolean;
-  private readonly verdicts = new Map<string | Target, Verdict>();
+  /** No regex of the rule can take long on a URL up to this length. */
+  private readonly safeLength: number = LIMITS.urlLength;
 
   constructor(private readonly job: Job) {
-    const { allow, deny, identity } = job.plan.rule.scope;
-    this.hasRegexes = [allow, deny, identity].some((patterns) => patterns !== undefined);
+    const { scope, identity } = job;
+    const costs = [...scope.allow, ...scope.deny, ...identity.rewrites.map(([regex]) => regex)].map(searchCost);
+    while (this.safeLength > 0 && costs.some((cost) => cost(this.safeLength) > SAFE_COST))
+      this.safeLength = Math.floor(this.safeLength * 0.9);
   }
 
-  /** Forgets the verdicts of the time before. */
-  ahead(links: (string | Target)[], isStart: boolean): void {
-    this.verdicts.clear();
-    if (this.hasRegexes) this.judgeInTime(links, isStart);
-  }
-
-  verdictOn(link: string | Target, isStart: boolean): Verdict {
-    if (!this.hasRegexes) return this.judge(link, isStart);
-    if (!this.verdicts.has(link)) this.judgeInTime([link], isStart);
-    return this.verdicts.get(link) as Verdict;
-  }
-
-  verdictsOn(links: (string | Target)[], isStart: boolean): Verdict[] {
-    if (this.hasRegexes) this.judgeInTime(links, isStart);
-    return links.map((link) => this.verdictOn(link, isStart));
-  }
-
-  private judgeInTime(links: (string | Target)[], isStart: boolean): void {
-    let at = 0;
+  verdictsOn(targets: Target[], isStart: boolean): Verdict[] {
+    const verdicts: Verdict[] = [];
+    const judgeTheRest = () => {
+      while (verdicts.length < targets.length) verdicts.push(this.judge(targets[verdicts.length] as Target, isStart));
+    };
+    if (targets.every(({ url }) => url.length <= this.safeLength)) judgeTheRest();
     // A link is blamed only if it ran out of time twice, once with all of the time to itself.
-    for (let suspect = -1; at < links.length; suspect = at) {
-      const finished = finishesWithin(TIME_LIMIT_MS, () => {
-        for (; at < links.length; at++) {
-          const link = links[at] as string | Target;
-          if (!this.verdicts.has(link)) this.verdicts.set(link, this.judge(link, isStart));
-        }
-      });
-      if (!finished && at === suspect) this.verdicts.set(links[at] as string | Target, { refusal: RUNAWAY_REGEX });
+    for (let suspect = -1; verdicts.length < targets.length; suspect = verdicts.length) {
+      if (!finishesWithin(TIME_LIMIT_MS, judgeTheRest) && verdicts.length === suspect)
+        verdicts.push({ refusal: RUNAWAY_REGEX });
     }
+    return verdicts;
   }
 
-  private judge(link: string | Target, isStart: boolean): Verdict {
-    const target = typeof link === 'string' ? { url: link } : link;
+  private judge(target: Target, isStart: boolean): Verdict {
     const refusal = this.job.scope.refusal(target.url, isStart);
     return refusal === undefined ? { key: this.job.identity.requestKey(target) } : { refusal };
   }

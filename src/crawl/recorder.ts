@@ -26,11 +26,11 @@ export class Recorder {
 
   add(target: Target, records: OutcomeRecord[]): void {
     const page = this.mayReadPagesTwice && records.length > 0 ? this.identity.resourceKey(target) : undefined;
-    for (const { type, json, key, row, unfilled } of records) {
+    for (const { type, line, key, row, unfilled } of records) {
       if (this.isFull) return;
       const table = typeNamed(this.plan, type).table as string;
       const rowIdentity = page === undefined ? null : `${page} ${type} ${row}`;
-      if (this.table.add(table, key === undefined ? rowIdentity : `${table} ${key}`, json))
+      if (this.table.add(table, key === undefined ? rowIdentity : `${table} ${key}`, line))
         countRecord(this.tally, type, unfilled);
       else if (key !== undefined) this.tally.keyCollisions++;
     }

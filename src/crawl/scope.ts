@@ -12,8 +12,8 @@ const withoutWww = (host: string) => host.replace(/^www\./, '');
 
 /** Which URLs belong to the crawl, and which hosts may be trusted with the rule's headers. */
 export class Scope {
-  private readonly allow: RegExp[];
-  private readonly deny: RegExp[];
+  readonly allow: RegExp[];
+  readonly deny: RegExp[];
   private readonly listed: RegExp | undefined;
   private readonly allowsAnyHost: boolean;
   private readonly startHosts = new Set<string>();

@@ -1,4 +1,4 @@
-import { html } from 'parse5';
+import { html } from '#parse5';
 import { InvalidValue, suggest } from '../rule/errors.js';
 import type { ChainSpec, StepSpec } from '../rule/schema.js';
 import type { Site } from './site.js';

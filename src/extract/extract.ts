@@ -3,13 +3,13 @@ import { matchesUrl } from '../page/url.js';
 import type { Context, Fields, Flaw, ListPosition } from './context.js';
 import { isFilled } from './fields.js';
 import type { PageType } from './page-type.js';
-import type { Plan } from './plan.js';
+import { mixesTables, type Plan } from './plan.js';
 import type { Link } from './request-template.js';
 import { isFormatting, textOf, toSource, type Value } from './values.js';
 
 export interface PageRecord {
   type: PageType;
-  /** In rule order, then `_url` and `_type`. */
+  /** In rule order, then `_url`, `_type` and `_table`. */
   fields: Fields;
   /** The JSON of its key's values, if its type has a key. */
   key: string | undefined;
@@ -149,6 +149,7 @@ class Harvester {
     const { context } = this;
     const fields: Fields = { ...own, _url: context.page.url };
     if (this.plan.layouts.has(type)) fields._type = type.name;
+    if (mixesTables(this.plan)) fields._table = type.table;
     const missing = type.key?.find((name) => !isFilled(fields[name]));
     if (missing !== undefined) {
       const message = `the key field "${missing}" has no value`;

@@ -69,6 +69,10 @@ export function compilePlan(rule: Rule, problems: Problem[] = []): Plan {
   };
 }
 
+export function mixesTables(plan: Plan): boolean {
+  return plan.tables.size > 1;
+}
+
 export function typeNamed(plan: Plan, name: string): PageType {
   return plan.types.get(name) ?? plan.top;
 }

@@ -1,11 +1,11 @@
 import { EventEmitter } from 'node:events';
 import type { CrawlEvents } from '../crawl/events.js';
 import type { Report } from '../crawl/report.js';
-import { type Output, toObject } from '../output/output.js';
+import { type Output, parseLines } from '../output/output.js';
 import type { Json } from '../page/json.js';
 import { UsageError } from '../rule/errors.js';
 import type { CrawlRecord } from './extractor.js';
-import { type LoadedJob, loadJob, type RuleReference } from './load-job.js';
+import { loadJob, type RuleReference } from './load-job.js';
 import { type RunOptions, runPass } from './pass.js';
 
 /** A pass over a site. It starts when its records are iterated, or when `finish` is called. */
@@ -22,7 +22,7 @@ export class Crawl<Fields = Record<string, Json>> extends EventEmitter<CrawlEven
 
   /** Runs the pass to its end, or waits for the one that is being iterated. */
   finish(): Promise<Report> {
-    this.report ??= this.start(() => []);
+    this.report ??= this.start([]);
     return this.report;
   }
 
@@ -31,12 +31,12 @@ export class Crawl<Fields = Record<string, Json>> extends EventEmitter<CrawlEven
     if (this.report) throw new UsageError('a crawl can be iterated once, and only before finish() is called');
     const batches = new TransformStream<CrawlRecord<Fields>[], CrawlRecord<Fields>[]>();
     const writer = batches.writable.getWriter();
-    const toLoop = ({ plan }: LoadedJob): Output => ({
+    const toLoop: Output = {
       name: 'the loop over the records',
-      write: (records) => writer.write(records.map((record) => toObject(record, plan) as CrawlRecord<Fields>)),
+      write: (lines) => writer.write(parseLines(lines)),
       close: async () => undefined,
-    });
-    const report = this.start((job) => [toLoop(job)]);
+    };
+    const report = this.start([toLoop]);
     this.report = report;
     // The writer cannot be closed once the loop has left, and then need not be.
     const endLoop = () => writer.close().catch(() => {});
@@ -60,7 +60,7 @@ export class Crawl<Fields = Record<string, Json>> extends EventEmitter<CrawlEven
     throw new Error(`the crawl stopped early: ${reasons.join('; ')}`);
   }
 
-  private async start(ownOutputs: (job: LoadedJob) => Output[]): Promise<Report> {
+  private async start(ownOutputs: Output[]): Promise<Report> {
     const { vars, signal, limit, threads } = this.options;
     if (limit !== undefined && !(Number.isInteger(limit) && limit >= 1))
       throw new UsageError('limit must be a whole number, 1 or more');
@@ -68,7 +68,7 @@ export class Crawl<Fields = Record<string, Json>> extends EventEmitter<CrawlEven
       throw new UsageError('threads must be a whole number from 0 to 64');
     const job = await loadJob(this.rule, vars);
     const signals = signal ? [signal, this.abandoned.signal] : [this.abandoned.signal];
-    return runPass(job, { ...this.options, signal: AbortSignal.any(signals) }, this, ownOutputs(job));
+    return runPass(job, { ...this.options, signal: AbortSignal.any(signals) }, this, ownOutputs);
   }
 }
 

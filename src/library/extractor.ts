@@ -6,7 +6,6 @@ import type { Job } from '../crawl/job.js';
 import type { Link } from '../extract/request-template.js';
 import { type ChainTrace, Tracer } from '../extract/trace.js';
 import { type Failure, tooLarge } from '../fetch/failure.js';
-import { mixesTables } from '../output/output.js';
 import type { Json } from '../page/json.js';
 import type { PageInput } from '../page/page.js';
 import { isWebUrl, resolveUrl, withoutFragment } from '../page/url.js';
@@ -134,12 +133,11 @@ export class Extractor<Fields = Record<string, Json>> {
   }
 
   private present(url: string, { harvests, flaws }: Reading): Extraction<Fields> {
-    const showsTable = mixesTables(this.job.plan);
     const keys = new Set<string>();
     const records = harvests
       .flatMap((harvest) => harvest.records)
       .filter(({ type, key }) => key === undefined || keys.size < keys.add(`${type.table} ${key}`).size)
-      .map(({ type, fields }) => (showsTable ? { ...fields, _table: type.table } : fields) as CrawlRecord<Fields>);
+      .map(({ fields }) => fields as CrawlRecord<Fields>);
     const links = new Map<string, Extraction['links'][number]>();
     for (const { links: followed, next } of harvests) {
       for (const link of followed) links.set(JSON.stringify(link), { ...link, kind: 'follow' });

@@ -7,7 +7,6 @@ import type { Emitter } from '../crawl/events.js';
 import { fingerprintOf } from '../crawl/job.js';
 import { type Report, tableReports, unmetExpectations } from '../crawl/report.js';
 import { FileOutput, formatFor } from '../output/file.js';
-import { jsonLines } from '../output/json-lines.js';
 import type { Output } from '../output/output.js';
 import { Publisher } from '../output/publisher.js';
 import { streamOutput } from '../output/stream.js';
@@ -87,9 +86,7 @@ async function openOutputs({ plan }: LoadedJob, targets: (string | Writable)[]):
   const outputs: Output[] = [];
   try {
     for (const target of targets)
-      outputs.push(
-        typeof target === 'string' ? await FileOutput.open(target, plan) : streamOutput(target, jsonLines(plan)),
-      );
+      outputs.push(typeof target === 'string' ? await FileOutput.open(target, plan) : streamOutput(target));
     return outputs;
   } catch (error) {
     for (const output of outputs) await output.close(false);

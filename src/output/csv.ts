@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
-import type { Plan } from '../extract/plan.js';
-import { type Format, mixesTables, toObject } from './output.js';
+import { mixesTables, type Plan } from '../extract/plan.js';
+import { type Format, parseLines } from './output.js';
 
 const require = createRequire(import.meta.url);
 
@@ -21,7 +21,7 @@ export function csv(plan: Plan): Format {
     columns.map((name) => (Object.hasOwn(record, name) ? record[name] : null));
   return {
     heading: BYTE_ORDER_MARK + toLines([columns]),
-    encode: (records) => Buffer.from(toLines(records.map((record) => toRow(toObject(record, plan))))),
+    encode: (lines) => Buffer.from(toLines(parseLines(lines).map(toRow))),
   };
 }
 

@@ -3,11 +3,10 @@ import { type FileHandle, open, rename, rm } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import type { Plan } from '../extract/plan.js';
 import { fileErrorCause, InvalidValue, UsageError } from '../rule/errors.js';
-import type { StoredRecord } from '../store/records.js';
 import { csv } from './csv.js';
-import { jsonLines } from './json-lines.js';
 import type { Format, Output } from './output.js';
 
+const jsonLines = (): Format => ({ heading: '', encode: (lines) => lines });
 const FORMATS: Record<string, (plan: Plan) => Format> = { '.jsonl': jsonLines, '.ndjson': jsonLines, '.csv': csv };
 
 export function formatFor(path: string): (plan: Plan) => Format {
@@ -42,9 +41,9 @@ export class FileOutput implements Output {
     }
   }
 
-  write(records: StoredRecord[]): Promise<void> {
+  write(lines: Buffer): Promise<void> {
     this.isEmpty = false;
-    return this.file.appendFile(this.format.encode(records));
+    return this.file.appendFile(this.format.encode(lines));
   }
 
   async close(publish: boolean): Promise<string | undefined> {

@@ -1,29 +1,23 @@
-import type { Plan } from '../extract/plan.js';
-import type { StoredRecord } from '../store/records.js';
-
 /** Somewhere that a pass's records go. */
 export interface Output {
   /** For messages. */
   readonly name: string;
-  /** Gets every record of the pass, in order, from the first. The next batch waits for the promise. */
-  write(records: StoredRecord[]): Promise<void>;
+  /** Gets every record of the pass as JSON Lines, in order, from the first. The next batch waits for the promise. */
+  write(lines: Buffer): Promise<void>;
   /** `publish`: the pass is whole and met its expectations. Gives the path of the file that has the records, if any. */
   close(publish: boolean): Promise<string | undefined>;
 }
 
-/** Turns records into the bytes of a file. */
+/** Turns JSON Lines into the bytes of a file. */
 export interface Format {
   heading: string;
-  encode(records: StoredRecord[]): Buffer;
+  encode(lines: Buffer): Buffer;
 }
 
-export function mixesTables(plan: Plan): boolean {
-  return plan.tables.size > 1;
-}
-
-/** A record as users see it. */
-export function toObject({ table, json }: StoredRecord, plan: Plan): Record<string, unknown> {
-  const record = JSON.parse(json.toString());
-  if (mixesTables(plan)) record._table = table;
-  return record;
+export function parseLines<Parsed = Record<string, unknown>>(lines: Buffer): Parsed[] {
+  return lines
+    .toString()
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
 }

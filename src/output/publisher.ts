@@ -47,8 +47,8 @@ export class Publisher {
     try {
       while (this.isBehind(feed)) {
         const batch = this.records.after(feed.cursor);
-        await feed.output.write(batch);
-        feed.cursor += batch.length;
+        await feed.output.write(batch.lines);
+        feed.cursor += batch.count;
       }
     } catch (error) {
       this.fail(feed, error);

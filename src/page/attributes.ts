@@ -59,7 +59,7 @@ export class AttributeTable extends Arena {
       const byte = source.bytes[i] as number;
       if (byte === Byte.Ampersand || (lowerCaseByte(byte) === first && source.spells(i, text))) return true;
     }
-    return text === '';
+    return false;
   }
 
   list(first: number): Attribute[] {

@@ -1,5 +1,5 @@
 // The only file that touches parse5's internal `Parser`, which is why package.json pins parse5 exactly.
-import { html, InsertionMode, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode } from 'parse5';
+import { html, InsertionMode, Parser, Token, type TokenHandler, Tokenizer, TokenizerMode } from '#parse5';
 import { type Attribute, type AttributeTable, NO_ATTRIBUTE } from './attributes.js';
 import { Node } from './node.js';
 import { Content, Scanner, type TokenSink } from './scanner.js';
@@ -26,6 +26,7 @@ export function parseHtmlFragment(markup: string): Node {
     treeAdapter: new HandleAdapter(tree),
   }) as TreeBuilder;
   builder.build(tree);
+  tree.isInOrder = false;
   builder._adoptNodes(tree.cell(builder.document, Cell.First), tree.root);
   return Node.at(tree, tree.root);
 }

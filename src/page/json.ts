@@ -103,3 +103,15 @@ function evaluate(syntax: Syntax | null): unknown {
       return null;
   }
 }
+
+const NEEDS_ESCAPES = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
+
+/** As `JSON.stringify`, which copies a string one character at a time even if it has nothing to escape. */
+export function stringifyJson(value: Json): string {
+  if (typeof value === 'string' && !NEEDS_ESCAPES.test(value)) return `"${value}"`;
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(stringifyJson).join()}]`;
+  return `{${Object.keys(value)
+    .map((key) => `${stringifyJson(key)}:${stringifyJson(value[key] as Json)}`)
+    .join()}}`;
+}

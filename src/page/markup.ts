@@ -1,4 +1,4 @@
-import { serialize, serializeOuter } from 'parse5';
+import { serialize, serializeOuter } from '#parse5';
 import type { Node } from './node.js';
 import { Kind } from './tree.js';
 import { HandleAdapter, type HandleMap } from './tree-adapter.js';

@@ -1,4 +1,4 @@
-import { html } from 'parse5';
+import { html } from '#parse5';
 import { NO_ATTRIBUTE } from './attributes.js';
 import { Node } from './node.js';
 import { KNOWN_NAMES } from './tag-names.js';
@@ -37,22 +37,25 @@ export class ElementSearch {
 
   private next(tree: Tree, after: Handle, root: Handle): Handle {
     const { allowsKnown } = this;
-    for (let node = tree.following(after, root); node !== 0; node = tree.following(node, root)) {
-      const id = tree.cell(node, Cell.Type) >> Type.NameShift;
+    const { cells, parsedEnd } = tree;
+    const isPlainScan = root === tree.root && tree.isInOrder;
+    for (let node = after; ; ) {
+      node = isPlainScan ? node + Cell.Count : tree.following(node, root);
+      if (isPlainScan ? node === parsedEnd : node === 0) return 0;
+      const id = (cells[node + Cell.Type] as number) >> Type.NameShift;
       if (
         id < allowsKnown.length ? allowsKnown[id] === 0 : this.ownNames?.has(tree.nameOf(node).toLowerCase()) === false
       )
         continue;
       if (tree.kindOf(node) === Kind.Element && this.mayHaveAttribute(tree, node)) return node;
     }
-    return 0;
   }
 
   private mayHaveAttribute(tree: Tree, element: Handle): boolean {
     if (this.attributes === null || tree.isDecoded(element)) return true;
     for (const { name, text } of this.attributes) {
       const at = tree.attributes.find(tree.cell(element, Cell.Detail), name);
-      if (at !== NO_ATTRIBUTE && tree.attributes.mayHold(at, text)) return true;
+      if (at !== NO_ATTRIBUTE && (text === '' || tree.attributes.mayHold(at, text))) return true;
     }
     return false;
   }

@@ -36,29 +36,42 @@ export const enum Byte {
 export type SliceableBuffer = Buffer & { utf8Slice(start: number, end: number): string };
 
 /** Within this distance a loop finds a byte sooner than a call into Node does. */
-const NEARBY = 64;
+const NEARBY = 256;
 
 /** A page's UTF-8 bytes. All offsets in the tree count these bytes. */
 export class Source {
   readonly bytes: SliceableBuffer;
   readonly length: number;
+  private readonly words: DataView;
   readonly hasNul: boolean;
   readonly hasCarriageReturn: boolean;
 
   constructor(bytes: Buffer) {
     this.bytes = bytes as SliceableBuffer;
-    this.length = bytes.length;
+    this.length = bytes.length | 0;
+    this.words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.hasNul = bytes.includes(Byte.Nul);
     this.hasCarriageReturn = bytes.includes(Byte.CarriageReturn);
   }
 
   /** The offset of the next such byte, or the source's length if there is none. */
   find(byte: number, from: number): number {
-    const { bytes, length } = this;
-    const near = Math.min(from + NEARBY, length);
-    for (let at = from; at < near; at++) if (bytes[at] === byte) return at;
-    const far = bytes.indexOf(byte, near);
-    return far === -1 ? length : far | 0;
+    const { words } = this;
+    const pattern = Math.imul(byte, 0x01010101);
+    const last = Math.min(from + NEARBY, this.length - 4);
+    let at = from;
+    for (; at <= last; at += 4) {
+      // Four bytes at a time: the top bit of the first byte that matches is the lowest one set.
+      const difference = words.getInt32(at, true) ^ pattern;
+      const hits = ((difference - 0x01010101) | 0) & ~difference & 0x80808080;
+      if (hits !== 0) return at + ((31 - Math.clz32(hits & (-hits | 0))) >> 3);
+    }
+    return this.findFar(byte, at);
+  }
+
+  private findFar(byte: number, from: number): number {
+    const at = this.bytes.indexOf(byte, from);
+    return at === -1 ? this.length : at | 0;
   }
 
   /** Whether the bytes at this offset spell a lower-case ASCII text, in any case. */

@@ -1,4 +1,4 @@
-import { html } from 'parse5';
+import { html } from '#parse5';
 import type { Source } from './source.js';
 
 export interface TagName {

@@ -4,8 +4,8 @@ import { Cell, type Handle, type Tree } from './tree.js';
 /** The byte owed before the next visible one. */
 export const enum Gap {
   None = 0,
-  Newline = Byte.Newline,
-  Space = Byte.Space,
+  Newline = 10,
+  Space = 32,
 }
 
 const KEPT_BUFFER_BYTES = 1 << 16;

@@ -1,4 +1,4 @@
-import type { html, TreeAdapter, TreeAdapterTypeMap } from 'parse5';
+import type { html, TreeAdapter, TreeAdapterTypeMap } from '#parse5';
 import type { Attribute } from './attributes.js';
 import { Cell, type Handle, Kind, NAMESPACES, spaceOfUri, type Tree } from './tree.js';
 

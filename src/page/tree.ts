@@ -1,4 +1,4 @@
-import { html } from 'parse5';
+import { html } from '#parse5';
 import { Arena } from './arena.js';
 import { type Attribute, AttributeTable } from './attributes.js';
 import { PageError } from './page-error.js';
@@ -51,7 +51,7 @@ export const enum Cell {
 export const enum Type {
   KindMask = 7,
   SpaceShift = 3,
-  SpaceMask = 3,
+  SpaceMask = 24,
   /** Its attributes or text were decoded or changed: `Detail` says where they are kept, and the source is not read. */
   IsDecoded = 32,
   NameShift = 6,
@@ -83,6 +83,10 @@ export class Tree extends Arena {
   /** The first `<base>` that has an address. */
   base: Handle = 0;
   mode = 'no-quirks';
+  /** Whether the parsed elements lie in document order, as they do unless the parser moved some or set them apart. */
+  isInOrder = true;
+  /** Where the parsed nodes end. */
+  parsedEnd = 0;
   private readonly ownNameIds = new Map<string, number>();
   private readonly decoded: (Attribute[] | string)[] = [];
   private isNumbered = false;
@@ -102,6 +106,8 @@ export class Tree extends Arena {
   /** Ends parsing. Steps may add nodes of their own, which the limit does not count. */
   finish(): void {
     this.mostCells = 2 ** 30 - 1;
+    this.parsedEnd = this.length;
+    this.isInOrder &&= this.templates.size === 0;
   }
 
   /** Hands the tree's memory on to the next page. No node may be used afterwards. */
@@ -143,7 +149,7 @@ export class Tree extends Arena {
   }
 
   spaceOf(node: Handle): Space {
-    return (this.cell(node, Cell.Type) >> Type.SpaceShift) & Type.SpaceMask;
+    return (this.cell(node, Cell.Type) & Type.SpaceMask) >> Type.SpaceShift;
   }
 
   nameOf(node: Handle): string {
@@ -205,6 +211,7 @@ export class Tree extends Arena {
   /** Puts a child in front of `before`, or at the end if that is 0. */
   insert(parent: Handle, child: Handle, before: Handle): void {
     const { cells } = this;
+    if (before !== 0) this.isInOrder = false;
     const backLink = before === 0 ? parent + Cell.Last : before + Cell.Previous;
     const previous = cells[backLink] as Handle;
     cells[child + Cell.Parent] = parent;
@@ -227,6 +234,7 @@ export class Tree extends Arena {
     const previous = cells[node + Cell.Previous] as Handle;
     const next = cells[node + Cell.Next] as Handle;
     if (parent === 0) return;
+    this.isInOrder = false;
     cells[previous === 0 ? parent + Cell.First : previous + Cell.Next] = next;
     cells[next === 0 ? parent + Cell.Last : next + Cell.Previous] = previous;
     cells[node + Cell.Parent] = cells[node + Cell.Previous] = cells[node + Cell.Next] = 0;

@@ -36,3 +36,13 @@ export function wildcardRegex(patterns: string[], flags = ''): RegExp {
     flags,
   );
 }
+
+/** A bound on the steps that a search can take in a text of a given length; Infinity if the regex could run away. */
+export function searchCost({ source }: RegExp): (length: number) => number {
+  const shape = source.replace(/\\[^1-9k]|\[(?:\\.|[^\]\\])*\]|(?<=\()\?/gs, 'x');
+  const repeatsGroupOrRefersBack = /\)[*+{]|\\/.test(shape);
+  if (repeatsGroupOrRefersBack) return () => Number.POSITIVE_INFINITY;
+  const count = (signs: RegExp) => shape.match(signs)?.length ?? 0;
+  const [repeats, choices] = [count(/[*+{]/g), count(/[?|]/g)];
+  return (length) => 2 ** choices * (length + 1) ** (repeats + 1);
+}

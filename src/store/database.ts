@@ -31,7 +31,7 @@ const SCHEMA = `
 
   CREATE TABLE list_items (list INTEGER, hash TEXT, PRIMARY KEY (list, hash)) WITHOUT ROWID;
 
-  CREATE TABLE records (id INTEGER PRIMARY KEY, "table" TEXT NOT NULL, identity TEXT, json TEXT NOT NULL);
+  CREATE TABLE records (id INTEGER PRIMARY KEY, "table" TEXT NOT NULL, identity TEXT, line TEXT NOT NULL);
   CREATE UNIQUE INDEX identities ON records (identity) WHERE identity IS NOT NULL;
 
   PRAGMA user_version = ${FORMAT_VERSION};

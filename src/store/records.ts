@@ -1,17 +1,18 @@
 import type { Database } from 'better-sqlite3';
 
-export interface StoredRecord {
-  id: number;
-  table: string;
-  /** The record's JSON in UTF-8. JSON Lines output needs no more than these bytes. */
-  json: Buffer;
+export interface RecordBatch {
+  count: number;
+  /** JSON Lines in UTF-8, as they are output. */
+  lines: Buffer;
 }
 
-const BATCH_BYTES = 1 << 20;
+const BATCH_RECORDS = 1_000;
+const BATCH_BYTES = 512 << 10;
 
 export class RecordTable {
   private readonly insert;
-  private readonly range;
+  private readonly sizes;
+  private readonly lines;
   /** Ids run from 1 with no gaps. */
   count: number;
   /** Outputs may read this far. */
@@ -19,27 +20,26 @@ export class RecordTable {
 
   constructor(db: Database) {
     this.insert = db.prepare('INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?)');
-    this.range = db.prepare('SELECT id, "table", CAST(json AS BLOB) AS json FROM records WHERE id > ? AND id <= ?');
+    const range = 'FROM records WHERE id > ? AND id <= ?';
+    this.sizes = db.prepare(`SELECT octet_length(line) ${range} ORDER BY id`).pluck();
+    // One buffer for a batch: making one for each record costs more than storing it did.
+    this.lines = db.prepare(`SELECT CAST(group_concat(line, '') AS BLOB) ${range}`).pluck();
     this.count = (db.prepare('SELECT max(id) FROM records').pluck().get() as number | null) ?? 0;
     this.committed = this.count;
   }
 
   /** Gives false, and stores nothing, if a record of this identity is already there. */
-  add(table: string, identity: string | null, json: string): boolean {
-    const isNew = this.insert.run(this.count + 1, table, identity, json).changes > 0;
+  add(table: string, identity: string | null, line: string): boolean {
+    const isNew = this.insert.run(this.count + 1, table, identity, line).changes > 0;
     if (isNew) this.count++;
     return isNew;
   }
 
-  /** The next batch of committed records. Empty if there are none. */
-  after(cursor: number): StoredRecord[] {
-    const batch: StoredRecord[] = [];
-    let bytes = 0;
-    for (const record of this.range.iterate(cursor, this.committed) as Iterable<StoredRecord>) {
-      batch.push(record);
-      bytes += record.json.length + 200;
-      if (bytes >= BATCH_BYTES) break;
-    }
-    return batch;
+  /** The next committed records after the first `cursor`. There must be some. */
+  after(cursor: number): RecordBatch {
+    const sizes = this.sizes.all(cursor, Math.min(cursor + BATCH_RECORDS, this.committed)) as number[];
+    let count = 0;
+    for (let bytes = 0; count < sizes.length && bytes < BATCH_BYTES; count++) bytes += sizes[count] as number;
+    return { count, lines: this.lines.get(cursor, cursor + count) as Buffer };
   }
 }

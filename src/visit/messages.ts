@@ -14,8 +14,8 @@ export interface Request extends Link {
 
 export interface OutcomeRecord {
   type: string;
-  /** Ready to store and to write: the coordinator never parses it. */
-  json: string;
+  /** A line of JSON, ready to store and to write: the coordinator never parses it. */
+  line: string;
   key?: string;
   row: number;
   /** The fields that have no value. */

@@ -1,5 +1,6 @@
 import type { Plan } from '../extract/plan.js';
 import type { Outcome, Request } from './messages.js';
+import { TimedQueue, type TimeKeeper } from './time-limit.js';
 import { Visitor } from './visit.js';
 
 /** Carries out requests somewhere, and gives each exactly one outcome. */
@@ -10,7 +11,8 @@ export interface Runner {
 }
 
 export interface RunnerListener {
-  onOutcomes(outcomes: Outcome[]): void;
+  /** `answered`: requests whose pages have come in but still wait to be read. Their hosts are free for more. */
+  onOutcomes(outcomes: Outcome[], answered: number[]): void;
   /** A fault in Windrow, as opposed to a page that failed. */
   onFault(error: unknown): void;
 }
@@ -19,17 +21,20 @@ export interface RunnerListener {
 export class InlineRunner implements Runner {
   private readonly visitor: Visitor;
   private ready: Outcome[] = [];
+  private answered = new Set<number>();
   private isClosed = false;
 
   constructor(
     plan: Plan,
     private readonly listener: RunnerListener,
+    keeper?: TimeKeeper,
   ) {
-    this.visitor = new Visitor(plan);
+    this.visitor = new Visitor(plan, new TimedQueue(keeper));
   }
 
   submit(requests: Request[]): void {
-    for (const request of requests) this.visitor.visit(request).then(this.gather, this.listener.onFault);
+    for (const request of requests)
+      this.visitor.visit(request, this.noteAnswer).then(this.gather, this.listener.onFault);
   }
 
   close(): Promise<void> {
@@ -37,13 +42,18 @@ export class InlineRunner implements Runner {
     return this.visitor.close();
   }
 
+  private readonly noteAnswer = (id: number) => this.answered.add(id);
+
   private readonly gather = (outcome: Outcome) => {
+    this.answered.delete(outcome.id);
     if (this.ready.push(outcome) === 1) process.nextTick(this.report);
   };
 
   private readonly report = () => {
     const outcomes = this.ready;
+    const answered = [...this.answered];
     this.ready = [];
-    if (!this.isClosed) this.listener.onOutcomes(outcomes);
+    this.answered = new Set();
+    if (!this.isClosed) this.listener.onOutcomes(outcomes, answered);
   };
 }

@@ -1,29 +1,37 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import type { Plan } from '../extract/plan.js';
+import type { Rule } from '../rule/schema.js';
+import { Deadline } from './deadline.js';
 import type { Outcome, Request } from './messages.js';
 import { InlineRunner, type Runner, type RunnerListener } from './runner.js';
 
 /** One coordinator cannot feed more than about this many. */
 const MOST_THREADS = 8;
-/** A job that starts visits this fast, with this many at once, is worth the threads' start-up. */
-const BUSY = { visits: 48, withinMs: 1_000, atOnce: 2 };
-/** A page's tree should die young. A larger nursery costs memory and gains little. */
+/** A job that starts visits this fast, or whose rule asks for this many at once with no delay, is worth the threads' start-up. */
+const BUSY = { visitsPerSecond: 100, concurrency: 16 };
+/** Response buffers are freed when the nursery is collected, so a small one keeps memory down. */
 const YOUNG_GENERATION_MB = 32;
+const WATCH_EVERY_MS = 250;
+
+export interface WorkerData {
+  rule: Rule;
+  /** The memory of a `Deadline`. Without it, the thread sets time limits of its own. */
+  deadline: SharedArrayBuffer | undefined;
+}
 
 interface Thread {
   worker: Worker;
-  isReady: boolean;
-  inFlight: Set<number>;
+  deadline: Deadline | undefined;
+  inFlight: Map<number, Request>;
 }
 
-/** Visits on worker threads. Left to choose, it works inline and starts threads only once a job proves large. */
+/** Visits on worker threads. Left to choose, it works inline until a job proves large. */
 export class ThreadRunner implements Runner {
   private readonly inline: InlineRunner;
-  private readonly threads: Thread[] = [];
-  private inlineInFlight = 0;
+  private readonly threads = new Set<Thread>();
+  private readonly watch = setInterval(() => this.replaceStuck(), WATCH_EVERY_MS);
   private recent = { since: 0, visits: 0 };
-  private isClosed = false;
 
   /** `count`: 0 for no threads, or undefined to choose. */
   constructor(
@@ -31,83 +39,91 @@ export class ThreadRunner implements Runner {
     private readonly listener: RunnerListener,
     private readonly count: number | undefined,
   ) {
-    this.inline = new InlineRunner(plan, {
-      onOutcomes: (outcomes) => {
-        this.inlineInFlight -= outcomes.length;
-        listener.onOutcomes(outcomes);
-      },
-      onFault: listener.onFault,
-    });
+    this.inline = new InlineRunner(plan, listener);
     this.startThreads(count ?? 0);
   }
 
   submit(requests: Request[]): void {
-    // Threads that were asked for get all the work; those that were chosen take over once they are up.
-    const threads = this.count === undefined ? this.threads.filter(({ isReady }) => isReady) : this.threads;
-    if (threads.length === 0) {
-      this.submitInline(requests);
+    if (this.count === undefined && this.threads.size === 0 && this.provesLarge(requests.length)) {
+      this.startThreads(Math.min(availableParallelism(), MOST_THREADS));
+    }
+    if (this.threads.size === 0) {
+      this.inline.submit(requests);
       return;
     }
-    const batches = new Map<Thread, Request[]>(threads.map((thread) => [thread, []]));
+    const lanes = Array.from(this.threads, (thread) => ({ thread, batch: [] as Request[] }));
     for (const request of requests) {
-      const idlest = threads.reduce((a, b) => (b.inFlight.size < a.inFlight.size ? b : a));
-      idlest.inFlight.add(request.id);
-      batches.get(idlest)?.push(request);
+      const idlest = lanes.reduce((a, b) => (b.thread.inFlight.size < a.thread.inFlight.size ? b : a));
+      idlest.thread.inFlight.set(request.id, request);
+      idlest.batch.push(request);
     }
-    for (const [{ worker }, batch] of batches) if (batch.length > 0) worker.postMessage(batch);
+    for (const { thread, batch } of lanes) if (batch.length > 0) thread.worker.postMessage(batch);
   }
 
   async close(): Promise<void> {
-    this.isClosed = true;
-    await Promise.all([this.inline.close(), ...this.threads.map(({ worker }) => worker.terminate())]);
+    clearInterval(this.watch);
+    const threads = [...this.threads];
+    this.threads.clear();
+    await Promise.all([this.inline.close(), ...threads.map(({ worker }) => worker.terminate())]);
   }
 
-  private submitInline(requests: Request[]): void {
-    this.inlineInFlight += requests.length;
-    if (this.count === undefined && this.threads.length === 0 && availableParallelism() > 1) {
-      const now = performance.now();
-      if (now - this.recent.since > BUSY.withinMs) this.recent = { since: now, visits: 0 };
-      this.recent.visits += requests.length;
-      const isBusy = this.recent.visits >= BUSY.visits && this.inlineInFlight >= BUSY.atOnce;
-      if (isBusy) this.startThreads(Math.min(availableParallelism(), MOST_THREADS));
-    }
-    this.inline.submit(requests);
+  private provesLarge(newVisits: number): boolean {
+    const { delay, concurrency } = this.plan.rule.http;
+    const now = performance.now();
+    if (now - this.recent.since > 1_000) this.recent = { since: now, visits: 0 };
+    this.recent.visits += newVisits;
+    const isBusy = this.recent.visits >= BUSY.visitsPerSecond || (delay === 0 && concurrency >= BUSY.concurrency);
+    return isBusy && availableParallelism() > 1;
   }
 
   private startThreads(count: number): void {
-    for (let started = 0; started < count; started++) this.startThread();
+    for (let started = 0; started < count; started++) this.startThread(new Deadline());
   }
 
-  private startThread(): void {
+  private startThread(deadline: Deadline | undefined): Thread {
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
-      workerData: { rule: this.plan.rule },
+      workerData: { rule: this.plan.rule, deadline: deadline?.memory } satisfies WorkerData,
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
       // The host program's own options, such as --input-type, may not suit a thread.
       execArgv: [],
     });
-    const thread: Thread = { worker, isReady: false, inFlight: new Set() };
-    this.threads.push(thread);
-    worker.on('message', (outcomes: Outcome[]) => {
-      thread.isReady = true;
+    const thread: Thread = { worker, deadline, inFlight: new Map() };
+    this.threads.add(thread);
+    worker.on('message', ([outcomes, answered]: [Outcome[], number[]]) => {
       for (const { id } of outcomes) thread.inFlight.delete(id);
-      if (outcomes.length > 0 && !this.isClosed) this.listener.onOutcomes(outcomes);
+      if (this.threads.has(thread)) this.listener.onOutcomes(outcomes, answered);
     });
     worker.on('error', (error: NodeJS.ErrnoException) => {
-      if (this.isClosed) return;
-      if (error.code === 'ERR_WORKER_OUT_OF_MEMORY' && thread.isReady) this.replace(thread);
+      if (!this.threads.has(thread)) return;
+      if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') this.replaceExhausted(thread);
       else this.listener.onFault(error);
     });
+    return thread;
+  }
+
+  /** The new thread sets its own time limits, so it can stop the page that was stuck, and say where, without ending. */
+  private replaceStuck(): void {
+    for (const stuck of [...this.threads].filter(({ deadline }) => deadline?.isMissed)) {
+      this.threads.delete(stuck);
+      void stuck.worker.terminate();
+      const thread = this.startThread(undefined);
+      thread.inFlight = new Map(stuck.inFlight);
+      thread.worker.postMessage([...stuck.inFlight.values()]);
+    }
   }
 
   /** Which page was too much is not known, so all of the thread's pages fail in a way that is retried. */
-  private replace(thread: Thread): void {
-    this.threads.splice(this.threads.indexOf(thread), 1);
-    this.startThread();
+  private replaceExhausted(thread: Thread): void {
+    this.threads.delete(thread);
+    this.startThreads(1);
     const failure = {
       cause: 'out of memory',
       message: 'the thread that was reading it ran out of memory',
       isPassing: true,
     };
-    this.listener.onOutcomes([...thread.inFlight].map((id) => ({ id, kind: 'failed', failure })));
+    this.listener.onOutcomes(
+      Array.from(thread.inFlight.keys(), (id) => ({ id, kind: 'failed', failure })),
+      [],
+    );
   }
 }

@@ -26,10 +26,15 @@ interface Job {
 /** After this long, finished jobs are handed on and the sockets get their turn. */
 const TURN_MS = 4;
 
-/** Runs jobs, each within its time. Setting a limit starts a thread, so the jobs that are ready together share one. */
+/** Runs work, and gives false if it was stopped for taking longer than this. */
+export type TimeKeeper = (timeoutMs: number, work: () => void) => boolean;
+
+/** Runs jobs in turns, each job within its time. The jobs of a turn share one limit, since setting it starts a thread. */
 export class TimedQueue {
   private readonly jobs: Job[] = [];
   private isScheduled = false;
+
+  constructor(private readonly keeper: TimeKeeper = finishesWithin) {}
 
   run<T>(timeoutMs: number, work: () => T, onTimeout: () => T): Promise<T> {
     return new Promise((resolve, reject) => {
@@ -66,7 +71,7 @@ export class TimedQueue {
     if (timeoutMs === undefined) return;
     const turnEnd = performance.now() + TURN_MS;
     let current: Job | undefined;
-    const finished = finishesWithin(timeoutMs + TURN_MS, () => {
+    const finished = this.keeper(timeoutMs + TURN_MS, () => {
       do {
         current = jobs.shift();
         current?.run();

@@ -5,6 +5,7 @@ import { ACCEPT_ENCODING } from '../fetch/decompress.js';
 import { type Failure, statusFailure } from '../fetch/failure.js';
 import { redirectTarget, retryAfterMs, toHeaderValue } from '../fetch/headers.js';
 import { HttpClient, type HttpResponse } from '../fetch/http.js';
+import { stringifyJson } from '../page/json.js';
 import type { PageInput } from '../page/page.js';
 import { isWebUrl, withoutFragment } from '../page/url.js';
 import type { Outcome, OutcomeHarvest, OutcomeRecord, Request } from './messages.js';
@@ -25,16 +26,19 @@ const wantsPage = (status: number, headers: Record<string, string>) =>
 /** Turns a request into an outcome. It knows nothing of the crawl, so it runs alike on any thread. */
 export class Visitor {
   private readonly client = new HttpClient();
-  private readonly queue = new TimedQueue();
 
-  constructor(private readonly plan: Plan) {}
+  constructor(
+    private readonly plan: Plan,
+    private readonly queue = new TimedQueue(),
+  ) {}
 
-  async visit(request: Request): Promise<Outcome> {
+  async visit(request: Request, onAnswer: (id: number) => void): Promise<Outcome> {
     const { id, as, page, offset = 0 } = request;
     const input = await this.fetch(request);
     if ('kind' in input) return input;
     if (request.isRobots) return { id, kind: 'robots', text: input.body.toString('utf8', 0, ROBOTS_BYTES) };
 
+    onAnswer(id);
     const reading = new PageReading(this.plan, input, { as, position: page ? { page, offset } : undefined });
     const read = (): Outcome => {
       const result = reading.read();
@@ -124,7 +128,7 @@ function portable({ type, records, links, next, isAtLimit, rowHashes, blankRows 
 }
 
 function portableRecord({ type, fields, key, row }: PageRecord): OutcomeRecord {
-  const record: OutcomeRecord = { type: type.name, json: JSON.stringify(fields), row };
+  const record: OutcomeRecord = { type: type.name, line: `${stringifyJson(fields)}\n`, row };
   const unfilled = type.fieldNames.filter((name) => !isFilled(fields[name]));
   if (key !== undefined) record.key = key;
   if (unfilled.length > 0) record.unfilled = unfilled;

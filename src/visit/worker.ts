@@ -1,16 +1,20 @@
 // The entry point of a worker thread.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { compilePlan } from '../extract/plan.js';
+import { warmUpParser } from '../page/warm-up.js';
+import { Deadline } from './deadline.js';
 import type { Request } from './messages.js';
-import { InlineRunner } from './runner.js';
+import { InlineRunner, type RunnerListener } from './runner.js';
+import type { WorkerData } from './threads.js';
 
+const { rule, deadline } = workerData as WorkerData;
 const port = parentPort as MessagePort;
-const runner = new InlineRunner(compilePlan(workerData.rule), {
-  onOutcomes: (outcomes) => port.postMessage(outcomes),
+const listener: RunnerListener = {
+  onOutcomes: (...batch) => port.postMessage(batch),
   onFault(error) {
     throw error;
   },
-});
+};
+warmUpParser();
+const runner = new InlineRunner(compilePlan(rule), listener, deadline && new Deadline(deadline).keeper);
 port.on('message', (requests: Request[]) => runner.submit(requests));
-// An empty batch says that the thread is ready.
-port.postMessage([]);
