@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Agent, Dispatcher } from 'undici';
+import { BodyBuffer } from './body-buffer.js';
 import { decompress } from './decompress.js';
 import { type Failure, networkFailure, tooLarge } from './failure.js';
 
@@ -23,6 +24,8 @@ export interface HttpResponse {
   headers: Record<string, string>;
   /** Whole and decompressed; null if it was not wanted. */
   body: Buffer | null;
+  /** Lets the next response reuse the memory of `body`. */
+  release(): void;
 }
 
 /** An unwanted body up to this size is read anyway, which is cheaper than a new connection. */
@@ -71,7 +74,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   private controller: Dispatcher.DispatchController | undefined;
   private response: HttpResponse | undefined;
   /** Null while an unwanted body is drained. */
-  private chunks: Buffer[] | null = null;
+  private received: BodyBuffer | null = null;
   private size = 0;
   private isSettled = false;
 
@@ -100,35 +103,33 @@ class Exchange implements Dispatcher.DispatchHandler {
       if (Array.isArray(value)) headers[name] = value.join(name === 'set-cookie' ? '\n' : ', ');
       if (Array.isArray(value) && name === 'location') headers[name] = value[0] as string;
     }
-    this.response = { status, statusText, headers, body: null };
+    this.response = { status, statusText, headers, body: null, release() {} };
     if (!this.request.wantsBody(status, headers)) return;
-    this.chunks = [];
     const { maxBytes, method } = this.request;
-    if (method !== 'HEAD' && Number(headers['content-length']) > maxBytes) this.cutShort(tooLarge(maxBytes));
+    const announced = method === 'HEAD' ? 0 : Number(headers['content-length'] ?? 0);
+    if (announced > maxBytes) this.cutShort(tooLarge(maxBytes));
+    else this.received = new BodyBuffer(announced);
   }
 
   onResponseData(_controller: unknown, chunk: Buffer): void {
     this.size += chunk.length;
-    if (this.chunks === null) {
+    if (this.received === null) {
       if (this.size > DRAINED_BYTES) this.cutShort(this.response as HttpResponse);
     } else if (this.size > this.request.maxBytes) {
       this.cutShort(tooLarge(this.request.maxBytes));
     } else {
-      this.chunks.push(chunk);
+      this.received.append(chunk);
     }
   }
 
   onResponseEnd(): void {
+    const { received, request } = this;
     const response = this.response as HttpResponse;
-    if (this.chunks === null) {
-      this.settle(response);
-      return;
-    }
-    const received = this.chunks.length === 1 ? (this.chunks[0] as Buffer) : Buffer.concat(this.chunks, this.size);
     const encoding = response.headers['content-encoding'];
-    const body = encoding === undefined ? received : decompress(received, encoding, this.request.maxBytes);
-    if (Buffer.isBuffer(body)) response.body = body;
-    this.settle(Buffer.isBuffer(body) ? response : body);
+    const body =
+      received && (encoding === undefined ? received.bytes : decompress(received.bytes, encoding, request.maxBytes));
+    const isFailure = body !== null && !Buffer.isBuffer(body);
+    this.settle(isFailure ? body : { ...response, body, release: () => received?.release() });
   }
 
   onResponseError(_controller: unknown, error: Error): void {
@@ -145,7 +146,7 @@ class Exchange implements Dispatcher.DispatchHandler {
 
   /** Trouble with a body that nobody wanted does not spoil the headers. */
   private unwantedResponse(): HttpResponse | undefined {
-    return this.chunks === null ? this.response : undefined;
+    return this.received === null ? this.response : undefined;
   }
 
   private cutShort(result: HttpResponse | Failure): void {
@@ -156,7 +157,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   private settle(result: HttpResponse | Failure): void {
     if (this.isSettled) return;
     this.isSettled = true;
-    this.chunks = null;
+    this.received = null;
     clearTimeout(this.timer);
     this.resolve(result);
   }

@@ -9,6 +9,9 @@ import type { Format, Output } from './output.js';
 const jsonLines = (): Format => ({ heading: '', encode: (lines) => lines });
 const FORMATS: Record<string, (plan: Plan) => Format> = { '.jsonl': jsonLines, '.ndjson': jsonLines, '.csv': csv };
 
+/** Syncing along the way leaves little to wait for at the end. */
+const SYNC_EVERY_BYTES = 16 << 20;
+
 export function formatFor(path: string): (plan: Plan) => Format {
   const format = /^\w\w+:\/\//.test(path) ? undefined : FORMATS[extname(path).toLowerCase()];
   if (format === undefined)
@@ -19,6 +22,7 @@ export function formatFor(path: string): (plan: Plan) => Format {
 /** Grows as NAME.partial and takes its name only when published, so an earlier file is never spoilt. */
 export class FileOutput implements Output {
   private isEmpty = true;
+  private unsyncedBytes = 0;
 
   private constructor(
     readonly name: string,
@@ -41,9 +45,13 @@ export class FileOutput implements Output {
     }
   }
 
-  write(lines: Buffer): Promise<void> {
+  async write(lines: Buffer): Promise<void> {
     this.isEmpty = false;
-    return this.file.appendFile(this.format.encode(lines));
+    await this.file.appendFile(this.format.encode(lines));
+    this.unsyncedBytes += lines.length;
+    if (this.unsyncedBytes < SYNC_EVERY_BYTES) return;
+    this.unsyncedBytes = 0;
+    await this.file.datasync();
   }
 
   async close(publish: boolean): Promise<string | undefined> {

@@ -1,17 +1,22 @@
-/** Arrays from pages that are done with. Reusing one costs nothing; a new one costs page faults and, later, a collection. */
-const spare: Int32Array[] = [];
-const MOST_SPARE = 2;
-const LARGEST_SPARE = 4 << 20;
-/** A smaller need, such as a fragment's, is cheaper to meet afresh. */
-const SMALLEST_BORROWED = 512;
+/** Holds the array of a page that is done with. Reusing it costs nothing; a new one costs page faults and, later, a collection. */
+export interface Spare {
+  cells?: Int32Array | undefined;
+}
 
-/** A growing list of 32-bit integers. Those from `length` on may hold anything. */
+const LARGEST_SPARE = 8 << 20;
+const RELEASED = new Int32Array(0);
+
+/** A growing list of 32-bit integers. New cells hold 0. */
 export class Arena {
   cells: Int32Array;
   length = 0;
 
-  constructor(expected: number) {
-    this.cells = (expected >= SMALLEST_BORROWED ? spare.pop() : undefined) ?? new Int32Array(expected);
+  constructor(
+    expected: number,
+    private readonly spare: Spare,
+  ) {
+    this.cells = spare.cells ?? new Int32Array(expected);
+    spare.cells = undefined;
   }
 
   /** Adds `count` cells and gives the position of the first. `cells` may be another array afterwards. */
@@ -23,9 +28,7 @@ export class Arena {
   }
 
   release(): void {
-    const { cells } = this;
-    if (spare.length < MOST_SPARE && cells.length >= SMALLEST_BORROWED && cells.length <= LARGEST_SPARE)
-      spare.push(cells);
+    if (this.cells.length <= LARGEST_SPARE) this.spare.cells = this.cells.fill(0, 0, this.length);
     this.cells = RELEASED;
   }
 
@@ -35,5 +38,3 @@ export class Arena {
     this.cells = larger;
   }
 }
-
-const RELEASED = new Int32Array(0);

@@ -1,4 +1,4 @@
-import { Arena } from './arena.js';
+import { Arena, type Spare } from './arena.js';
 import { Byte, Decoding, lowerCaseByte, type Source } from './source.js';
 
 export interface Attribute {
@@ -11,13 +11,15 @@ export interface Attribute {
 /** Ends a tag's attributes, and stands for "none" and "not found". */
 export const NO_ATTRIBUTE = -1;
 
+const spare: Spare = {};
+
 /**
  * Where a page's attributes lie: four offsets each (name and value, start and end).
  * A tag's attributes follow one another. Nothing is decoded until it is asked for.
  */
 export class AttributeTable extends Arena {
   constructor(private readonly source: Source) {
-    super(source.length >> 3);
+    super(source.length >> 3, spare);
   }
 
   add(nameStart: number, nameEnd: number, valueStart: number, valueEnd: number): void {

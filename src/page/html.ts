@@ -164,7 +164,9 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
 
   private attach(token: TagToken, namespace: html.NS, end: number): Handle {
     const { tree } = this;
-    const type = packType(Kind.Element, spaceOfUri(namespace), token.tagID || tree.nameId(token.tagName));
+    const space = spaceOfUri(namespace);
+    if (space !== Space.Html) tree.isAllHtml = false;
+    const type = packType(Kind.Element, space, token.tagID || tree.nameId(token.tagName));
     const element = tree.create(type, token === this.currentToken ? this.tokenStart : -1, end, token.position);
     if (token.read !== null) tree.setDecoded(element, token.read);
     const { parent, beforeElement } = this._getInsertionLocation();

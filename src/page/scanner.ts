@@ -78,7 +78,6 @@ export class Scanner {
 
     const tag = internTagName(this.source, nameStart, nameEnd, hash);
     if (nameStart - start === 2) {
-      attributes.length = first;
       this.sink.endTag(tag, start, end);
       return end;
     }

@@ -2,6 +2,8 @@ import type { html, TreeAdapter, TreeAdapterTypeMap } from '#parse5';
 import type { Attribute } from './attributes.js';
 import { Cell, type Handle, Kind, NAMESPACES, spaceOfUri, type Tree } from './tree.js';
 
+const HTML = 'http://www.w3.org/1999/xhtml';
+
 type H = Handle;
 export type HandleMap = TreeAdapterTypeMap<H, H, H, H, H, H, H, H, H, H>;
 
@@ -80,7 +82,7 @@ export class HandleAdapter implements TreeAdapter<HandleMap> {
     return this.tree.nameOf(element);
   }
   getNamespaceURI(element: H) {
-    return NAMESPACES[this.tree.spaceOf(element)] as html.NS;
+    return (this.tree.isAllHtml ? HTML : NAMESPACES[this.tree.spaceOf(element)]) as html.NS;
   }
   getTextNodeContent(node: H) {
     return this.tree.dataOf(node);

@@ -1,5 +1,5 @@
 import { html } from '#parse5';
-import { Arena } from './arena.js';
+import { Arena, type Spare } from './arena.js';
 import { type Attribute, AttributeTable } from './attributes.js';
 import { PageError } from './page-error.js';
 import type { Decoding, Source } from './source.js';
@@ -62,6 +62,8 @@ export const MAX_NODES = 5_000_000;
 /** Honest markup needs two bytes a node. Misnested formatting tags make the parser clone nodes without end. */
 const nodeAllowance = (bytes: number) => Math.min(MAX_NODES, 50_000 + bytes);
 
+const spare: Spare = {};
+
 export function checkDepth(depth: number): void {
   if (depth <= MAX_DEPTH) return;
   throw new PageError('nested too deeply', `elements are nested more than ${MAX_DEPTH.toLocaleString('en')} deep`);
@@ -85,6 +87,8 @@ export class Tree extends Arena {
   mode = 'no-quirks';
   /** Whether the parsed elements lie in document order, as they do unless the parser moved some or set them apart. */
   isInOrder = true;
+  /** Until there is SVG or MathML. Tree construction asks for a namespace several times a tag. */
+  isAllHtml: boolean;
   /** Where the parsed nodes end. */
   parsedEnd = 0;
   private readonly ownNameIds = new Map<string, number>();
@@ -96,9 +100,10 @@ export class Tree extends Arena {
     readonly source: Source,
     readonly isXml: boolean,
   ) {
-    super(4 * Cell.Count + source.length);
+    super(4 * Cell.Count + source.length, spare);
     this.attributes = new AttributeTable(source);
     this.mostCells = Cell.Count * nodeAllowance(source.length);
+    this.isAllHtml = !isXml;
     this.take(Cell.Count);
     this.root = this.create(Kind.Document, 0, source.length, 0);
   }
@@ -112,6 +117,8 @@ export class Tree extends Arena {
 
   /** Hands the tree's memory on to the next page. No node may be used afterwards. */
   override release(): void {
+    // A long page's lists reach the old generation, from where they would keep their young items alive.
+    this.objects.length = this.decoded.length = 0;
     this.attributes.release();
     super.release();
   }
@@ -121,8 +128,6 @@ export class Tree extends Arena {
     if (node > this.mostCells) this.refuseNode();
     const { cells } = this;
     cells[node + Cell.Type] = type;
-    cells[node + Cell.Parent] = cells[node + Cell.First] = cells[node + Cell.Last] = 0;
-    cells[node + Cell.Previous] = cells[node + Cell.Next] = cells[node + Cell.Object] = 0;
     cells[node + Cell.Start] = start;
     cells[node + Cell.End] = end;
     cells[node + Cell.Detail] = detail;

@@ -11,7 +11,7 @@ const MOST_THREADS = 8;
 /** A job that starts visits this fast, or whose rule asks for this many at once with no delay, is worth the threads' start-up. */
 const BUSY = { visitsPerSecond: 100, concurrency: 16 };
 /** Response buffers are freed when the nursery is collected, so a small one keeps memory down. */
-const YOUNG_GENERATION_MB = 32;
+const YOUNG_GENERATION_MB = 24;
 const WATCH_EVERY_MS = 250;
 
 export interface WorkerData {

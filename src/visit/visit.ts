@@ -42,6 +42,7 @@ export class Visitor {
     const reading = new PageReading(this.plan, input, { as, position: page ? { page, offset } : undefined });
     const read = (): Outcome => {
       const result = reading.read();
+      input.release();
       if ('cause' in result) return failed(id, result);
       const { status = 200, body } = input;
       return {
@@ -57,7 +58,7 @@ export class Visitor {
   }
 
   /** The page, or the outcome if there is no page to read. */
-  async fetch(request: Request): Promise<PageInput | Outcome> {
+  async fetch(request: Request): Promise<(PageInput & Pick<HttpResponse, 'release'>) | Outcome> {
     const { id, url } = request;
     const { timeout, maxBytes, charset } = this.plan.rule.http;
     const response = await this.client.fetch({
@@ -70,8 +71,8 @@ export class Visitor {
       wantsBody: request.isRobots ? isSuccess : wantsPage,
     });
     if ('cause' in response) return failed(id, response);
-    const { status, headers, body } = response;
-    return body === null ? withoutPage(id, url, response) : { url, body, status, headers, charset };
+    const { status, headers, body, release } = response;
+    return body === null ? withoutPage(id, url, response) : { url, body, status, headers, charset, release };
   }
 
   close(): Promise<void> {
