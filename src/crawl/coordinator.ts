@@ -43,7 +43,7 @@ export class Coordinator {
     this.tally = store.fact<Tally>('tally') ?? emptyTally();
     for (const host of store.fact<string[]>('redirectHosts') ?? []) job.scope.redirectHosts.add(host);
     this.scheduler = new Scheduler(store.requests, job.plan.rule.http, clock());
-    this.frontier = new Frontier(job, store.requests, this.scheduler, this.tally);
+    this.frontier = new Frontier(job, store.requests, this.scheduler, this.tally, events);
     this.recorder = new Recorder(job.plan, job.identity, store.records, this.tally, limit);
     const settler = new Settler(job, store, this.frontier, this.recorder, this.tally, events);
     this.dispatcher = new Dispatcher(job, this.scheduler, settler, events);

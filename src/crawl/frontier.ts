@@ -2,6 +2,7 @@ import { shortHash } from '../extract/extract.js';
 import type { Link } from '../extract/request-template.js';
 import { hostOf } from '../page/url.js';
 import type { KeptLinks, RequestTable, StoredRequest, Target } from '../store/requests.js';
+import type { Emitter } from './events.js';
 import { clock } from './host.js';
 import type { Job } from './job.js';
 import { Judge, type Verdict } from './judge.js';
@@ -24,6 +25,7 @@ export class Frontier {
     private readonly table: RequestTable,
     private readonly scheduler: Scheduler,
     private readonly tally: Tally,
+    private readonly events: Emitter,
   ) {
     const { depth, pages } = job.plan.rule.scope;
     this.maxDepth = depth ?? Number.POSITIVE_INFINITY;
@@ -64,13 +66,8 @@ export class Frontier {
     // Links to a host that joins the scope were refused until now.
     if (isStart && this.job.scope.addStartRedirect(target.url)) this.recent = new RecentMap(RECENT_LINKS);
     const [verdict] = this.judge.verdictsOn([target], isStart) as [Verdict];
-    if ('refusal' in verdict) {
-      countIn(
-        this.tally.skipped,
-        `redirected out of scope (${verdict.refusal})`,
-        request.target.url,
-        `to ${target.url}`,
-      );
+    if (!('key' in verdict)) {
+      this.turnAway(target.url, verdict, `redirected from ${request.target.url}`);
       this.table.end(request.id, 'skipped', `redirected out of scope to ${target.url}`);
       return;
     }
@@ -112,9 +109,21 @@ export class Frontier {
   private admitAll(targets: Target[], depth: number, parent: number | null, raised?: Raised[]): void {
     for (const [index, verdict] of this.judge.verdictsOn(targets, parent === null).entries()) {
       const target = targets[index] as Target;
-      const refusal = 'key' in verdict ? this.admit(verdict.key, target, depth, parent, raised) : verdict.refusal;
-      if (refusal !== undefined) countIn(this.tally.skipped, refusal, target.url);
+      const limit = 'key' in verdict ? this.admit(verdict.key, target, depth, parent, raised) : undefined;
+      if (limit !== undefined) this.turnAway(target.url, { refusal: limit });
+      if (!('key' in verdict)) this.turnAway(target.url, verdict);
     }
+  }
+
+  private turnAway(url: string, verdict: Exclude<Verdict, { key: string }>, note = ''): void {
+    if ('refusal' in verdict) {
+      countIn(this.tally.skipped, note ? `redirected out of scope (${verdict.refusal})` : verdict.refusal, url, note);
+      return;
+    }
+    const { cause, message } = verdict.failure;
+    this.tally.pagesFailed++;
+    countIn(this.tally.failures, cause, url, message);
+    this.events.emit('failure', { url, cause, message });
   }
 
   /** Gives the limit that keeps a new link out, if one does. */

@@ -1,3 +1,4 @@
+import type { Failure } from '../fetch/failure.js';
 import { LIMITS } from '../rule/defaults.js';
 import { searchCost } from '../rule/regex.js';
 import type { Target } from '../store/requests.js';
@@ -5,10 +6,15 @@ import { finishesWithin } from '../visit/time-limit.js';
 import type { Job } from './job.js';
 
 /** What the scope makes of a link: the key by which it is known, or why it is refused. */
-export type Verdict = { key: string } | { refusal: string };
+export type Verdict = { key: string } | { refusal: string } | { failure: Failure };
 
-export const RUNAWAY_REGEX = 'a regex in scope ran too long on it';
-const TIME_LIMIT_MS = 250;
+const RUNAWAY: Failure = {
+  cause: 'too slow',
+  message: 'a regex in scope ran away on this URL; avoid a repeat inside a repeat, such as (a+)+',
+  isPassing: false,
+};
+/** Once a regex has run away it will again, perhaps on thousands of links, so it is then stopped sooner. */
+const TIME_LIMITS_MS = { first: 250, later: 10 };
 /** Regex steps that fit in the time limit with room to spare. */
 const SAFE_COST = 5e7;
 
@@ -16,6 +22,8 @@ const SAFE_COST = 5e7;
 export class Judge {
   /** No regex of the rule can take long on a URL up to this length. */
   private readonly safeLength: number = LIMITS.urlLength;
+
+  private timeLimitMs = TIME_LIMITS_MS.first;
 
   constructor(private readonly job: Job) {
     const { scope, identity } = job;
@@ -32,8 +40,9 @@ export class Judge {
     if (targets.every(({ url }) => url.length <= this.safeLength)) judgeTheRest();
     // A link is blamed only if it ran out of time twice, once with all of the time to itself.
     for (let suspect = -1; verdicts.length < targets.length; suspect = verdicts.length) {
-      if (!finishesWithin(TIME_LIMIT_MS, judgeTheRest) && verdicts.length === suspect)
-        verdicts.push({ refusal: RUNAWAY_REGEX });
+      if (finishesWithin(this.timeLimitMs, judgeTheRest) || verdicts.length !== suspect) continue;
+      verdicts.push({ failure: RUNAWAY });
+      this.timeLimitMs = TIME_LIMITS_MS.later;
     }
     return verdicts;
   }

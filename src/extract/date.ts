@@ -20,6 +20,7 @@ interface Clock {
 }
 
 const LANGUAGES = ['de', 'en', 'es', 'fr', 'it', 'ja', 'nl', 'pt', 'ru', 'sv', 'uk', 'zh'];
+const AMBIGUOUS_ZONE = / (?:CST|IST)\b/;
 const LONGEST_TEXT = 500;
 const JUST_NOW = /^(?:刚刚|刚才|剛剛|剛才|just now|moments? ago)$/i;
 /** Spans of less than a day are counted on the real clock, which a change to summer time does not touch. */
@@ -77,7 +78,12 @@ export class DateReader {
     if (/^\d{10}$|^\d{13}$/.test(text)) return this.clockAt(Number(text.padEnd(13, '0')));
     if (JUST_NOW.test(text)) return this.clockAt(now - (now % 1000));
 
-    const plain = toPlainForm(text);
+    // CST is China's time as well as Chicago's. The rule's zone says which.
+    const [shortZone] = AMBIGUOUS_ZONE.exec(text) ?? [];
+    if (shortZone && this.options.zone === undefined)
+      return { problem: `has${shortZone}, which names several zones; give date a zone` };
+    const plain = toPlainForm(text.replace(AMBIGUOUS_ZONE, ''));
+    if (/\d{4}-(?:1[3-9]|[2-9]\d)-/.test(plain)) return { problem: 'has no such month' };
     const [, first, second] = /(?<![\d./-])(\d{1,2})[./-](\d{1,2})[./-](?:\d{4}|\d\d)(?!\d)/.exec(plain) ?? [];
     const isOrderOpen = Number(first) <= 12 && Number(second) <= 12 && Number(first) !== Number(second);
     if (isOrderOpen && (this.options.locale ?? 'en') === 'en') {
@@ -100,8 +106,9 @@ export class DateReader {
 
   private parserFor(text: string): Chrono {
     const language =
-      this.options.locale?.slice(0, 2) ?? (/[前昨今明后後周週期午晚早][^:]/.test(`${text} `) ? 'zh' : 'en');
+      this.options.locale?.slice(0, 2) ?? (/[前昨今明后後周週期午晚早月][^:]/.test(`${text} `) ? 'zh' : 'en');
     const parsers = require(`chrono-node/${language}`);
+    if (language === 'zh') return (/[時鐘個週後點號]/.test(text) ? parsers.hant : parsers.hans).casual;
     return language === 'en' && !/^en(?:-US)?$/i.test(this.options.locale ?? 'en') ? parsers.GB : parsers.casual;
   }
 

@@ -12,6 +12,9 @@ export function toMarkdown(root: Node, resolve: (href: string) => string): strin
   if (converter === undefined) {
     const Turndown = require('turndown') as typeof TurndownService;
     converter = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' });
+    // Markdown passes HTML through, so text that looks like a tag must be escaped as well.
+    const escapeMarkdown = converter.escape.bind(converter);
+    converter.escape = (text) => escapeMarkdown(text).replace(/<(?=[a-z/!?])|&(?=#?\w+;)/gi, '\\$&');
     converter.use(require('@joplin/turndown-plugin-gfm').gfm);
   }
   const copy = root.copyWithout((node) => UNSEEN.has(node.name));

@@ -46,6 +46,9 @@ export function readNumber(written: string, hints: NumberHints): Reading<number 
   const isWellGrouped = /^\d*$|^[1-9]\d{0,2}(?:(\D)\d{2,3})?(?:\D\d{2,3})*\D\d{3}$/.test(whole);
   if (extra.length > 0 || !isWellGrouped || /\D/.test(fraction)) return { problem: 'is not a well-formed number' };
 
+  // 12B is a room and 60w a bulb, unless a fraction or a currency says otherwise.
+  if (/^[Bw]$/.test(suffix) && fraction === '' && !/\p{Sc}/u.test(text))
+    return { problem: `may or may not be scaled by its ${suffix}` };
   const words = suffix.trim().match(/[A-Za-z]+|./gu) ?? [];
   const power = words.reduce((sum, word) => sum + (SCALES[word] ?? SCALES[word.toLowerCase()] ?? 0), Number(exponent));
   const sign = MINUS_BEFORE.test(text.slice(Math.max(0, match.index - 8), match.index)) ? '-' : '';
