@@ -1,10 +1,13 @@
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { CssSelector } from '../page/css/selector.js';
 import type { Node } from '../page/node.js';
+import { Byte } from '../page/source.js';
 import { textContent } from '../page/text.js';
 import type { Submission } from './request-template.js';
 
-const CONTROLS = new CssSelector(':is(input, select, textarea, button)[name]:not(:disabled, fieldset[disabled] *)');
+const CONTROL = ':is(input, select, textarea, button)[name]:not(:disabled, fieldset[disabled] *)';
+const CONTROLS = new CssSelector(CONTROL);
+const STRAY_CONTROLS = new CssSelector(`${CONTROL}:is([form], :not(form *))`);
 const OPTIONS = new CssSelector('option:not(:disabled)');
 const UNSENT_TYPES = /^(?:button|reset|image|file)$/;
 
@@ -18,7 +21,7 @@ function selectAll(selector: CssSelector, root: Node): Node[] {
 export function readForm(form: Node, pageCharset: string): Submission {
   const entries: [string, string][] = [];
   let hasSubmitter = false;
-  for (const control of selectAll(CONTROLS, form.root).filter((one) => belongsTo(one, form))) {
+  for (const control of controlsOf(form)) {
     const type = control.attribute('type')?.toLowerCase() ?? (control.name === 'button' ? 'submit' : 'text');
     if (UNSENT_TYPES.test(type) || (type === 'submit' && hasSubmitter)) continue;
     hasSubmitter ||= type === 'submit';
@@ -37,14 +40,23 @@ export function readForm(form: Node, pageCharset: string): Submission {
   };
 }
 
-function belongsTo(control: Node, form: Node): boolean {
-  const owner = control.attribute('form');
-  if (owner !== undefined) return owner === form.attribute('id');
-  for (let above = control.parent; above !== null; above = above.parent)
-    if (above.name === 'form') return above === form;
+/** By page, the controls that are not simply inside their form. */
+const strayControls = new WeakMap<Node, Node[]>();
+
+function controlsOf(form: Node): Node[] {
+  const { root, start, tree } = form;
+  const strays = strayControls.get(root) ?? selectAll(STRAY_CONTROLS, root);
+  strayControls.set(root, strays);
   // A form opened between a table's rows is left empty in the tree, yet owns the controls up to its end tag.
-  if (form.first !== null || control.start < form.start) return false;
-  return !/<\/form[\s>]/i.test(form.tree.source.slice(form.start, control.start));
+  let end = start;
+  while (form.first === null && end < tree.source.length && !tree.source.spells(end, '</form'))
+    end = tree.source.find(Byte.LessThan, end + 1);
+  const belongs = (control: Node) =>
+    control.hasAttribute('form')
+      ? control.attribute('form') === form.attribute('id')
+      : control.start > start && control.start < end;
+  const inside = selectAll(CONTROLS, form).filter((control) => !control.hasAttribute('form'));
+  return [...inside, ...strays.filter(belongs)].sort((a, b) => a.order - b.order);
 }
 
 function valuesOf(control: Node, type: string): string[] {

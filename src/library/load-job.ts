@@ -1,11 +1,10 @@
 import { compileJob, type Job } from '../crawl/job.js';
 import { Site } from '../extract/site.js';
 import { formatFor } from '../output/file.js';
-import { decodeBytes } from '../page/charset.js';
 import { isWebUrl } from '../page/url.js';
 import { LIMITS } from '../rule/defaults.js';
 import { type Problem, UsageError } from '../rule/errors.js';
-import { pathInFolder } from '../rule/files.js';
+import { decodeUserText, pathInFolder } from '../rule/files.js';
 import { RuleSource } from '../rule/load.js';
 import type { RuleInput, Vars } from '../rule/schema.js';
 import { fetchOnce } from './fetch-once.js';
@@ -38,5 +37,5 @@ async function loadSource(rule: RuleReference): Promise<RuleSource> {
   );
   const page = await fetchOnce(fetcher, { url: new URL(rule).href });
   if ('cause' in page) throw new UsageError(`cannot fetch the rule ${rule}: ${page.cause}: ${page.message}`);
-  return RuleSource.fromUrl(rule, decodeBytes(page.body).utf8.toString());
+  return RuleSource.fromUrl(rule, decodeUserText(page.body));
 }

@@ -3,11 +3,15 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { decodeBytes } from '../page/charset.js';
 import { fileErrorCause, InvalidValue } from './errors.js';
 
-/** Reads a file that a user saved, in whatever encoding their editor chose. */
+/** Text that a user saved, in whatever encoding and with whatever line ends their editor chose. */
+export function decodeUserText(bytes: Buffer): string {
+  return decodeBytes(bytes).utf8.toString().replace(/\r\n?/g, '\n');
+}
+
 export function readUserFile(path: string, maxBytes: number): string {
   try {
     if (statSync(path).size > maxBytes) throw new Error(`it is larger than ${maxBytes >> 20} MB`);
-    return decodeBytes(readFileSync(path)).utf8.toString();
+    return decodeUserText(readFileSync(path));
   } catch (error) {
     throw new InvalidValue(`cannot read ${path}: ${fileErrorCause(error)}`);
   }

@@ -15,6 +15,9 @@ const SELECTOR_KEYS = new Set([
   'regex',
 ]);
 
+/** A full-width colon after a key, or a wide or no-break space before or after one. */
+const MISTYPED = /^ *(?:[\p{L}\w]+:?)?((?<=[\p{L}\w])：|(?<![\p{L}\w])[\u00a0\u3000])/mu;
+
 /** One YAML or JSON text, with the position of every value in it. */
 export class RuleFile {
   readonly data: unknown;
@@ -26,9 +29,17 @@ export class RuleFile {
     private readonly text: string,
   ) {
     const options = { lineCounter: this.lines, prettyErrors: false, merge: true, intAsBigInt: true };
-    this.document = parseDocument(text, options);
+    this.document = parseDocument(withoutJsonComments(text), options);
     const [syntaxError] = [...this.document.errors, ...this.document.warnings];
     const problems = this.cutSelectors();
+    if (this.document.contents === null) problems.push(this.at(0, 'the file is empty'));
+    const mistyped = MISTYPED.exec(text);
+    if (mistyped && (syntaxError || !isMap(this.document.contents))) {
+      const code = (mistyped[1] as string).charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+      problems.push(
+        this.at(mistyped.index + mistyped[0].length - 1, `YAML needs a plain colon or space here, not U+${code}`),
+      );
+    }
     if (syntaxError && problems.length === 0) problems.push(this.at(syntaxError.pos[0], explain(syntaxError)));
     if (problems.length > 0) throw new RuleError(problems);
     visit(this.document, {
@@ -91,6 +102,12 @@ export class RuleFile {
     });
     return problems;
   }
+}
+
+/** Editors let JSON have `//` lines. They become YAML comments of the same length, so that positions hold. */
+function withoutJsonComments(text: string): string {
+  const commented = text.replace(/^([ \t]*)\/\//gm, '$1# ');
+  return /^(?:\s*#.*\n)*\s*\{\s*["#]/.test(commented) ? commented : text;
 }
 
 function explain({ code, message }: { code: string; message: string }): string {

@@ -1,35 +1,55 @@
+import { createRequire } from 'node:module';
 import { isWebUrl, resolveUrl } from '../page/url.js';
 import { InvalidValue } from './errors.js';
 import { readUserFile } from './files.js';
+
+const require = createRequire(import.meta.url);
 
 const MAX_BYTES = 500 << 20;
 const LOOKS_LIKE_ADDRESS = /\w\.[a-z]{2}|:\/|\d\.\d+\.\d+\.\d/i;
 /** Signs of a second column that no URL has. */
 const COLUMN_BREAK = /\t|["\s][,;]|[,;]["\s]|^[^?]*[,;\s]https?:\/\//i;
 
-/** Reads one URL a line. Blank lines and `#` comments are passed over, as are a spreadsheet's heading and quotes. */
+/** Reads one URL a line, or a spreadsheet's one column of URLs. Blank lines and `#` comments are passed over. */
 export function readUrlList(path: string, charset: string): string[] {
   const urls = [];
-  // Commas are common in URLs, so they divide columns only in a CSV file, or under a heading that has them.
-  let divider = /\.csv$/i.test(path) ? /[,;]/ : undefined;
-  const lines = readUserFile(path, MAX_BYTES).split(/\r\n|[\r\n]/);
-  for (const [index, line] of lines.entries()) {
+  let heading: string | undefined;
+  for (const [index, line] of readUserFile(path, MAX_BYTES).split('\n').entries()) {
     const trimmed = line.replace(/^[\s,;]+|(?<![\s,;])[\s,;]+$/g, '');
-    const quoted = /^"((?:[^"]|"")*)"$/.exec(trimmed)?.[1];
-    const cell = quoted?.replaceAll('""', '"').trim() ?? trimmed;
-    if (cell === '' || cell.startsWith('#')) continue;
-    if (urls.length === 0 && !LOOKS_LIKE_ADDRESS.test(cell)) {
-      divider = /[,;]/.test(cell) && quoted === undefined && !cell.startsWith('sep=') ? /[,;]/ : undefined;
+    if (trimmed === '' || trimmed.startsWith('#')) continue;
+    if (urls.length === 0 && !LOOKS_LIKE_ADDRESS.test(trimmed)) {
+      heading = trimmed;
       continue;
     }
-    const hasMoreColumns = quoted === undefined && (COLUMN_BREAK.test(cell) || divider?.test(cell));
-    const url = hasMoreColumns ? null : resolveUrl(cell, undefined, charset);
-    if (url === null || !isWebUrl(url)) {
-      const fix = hasMoreColumns ? 'the file must have one column' : 'it must start with http:// or https://';
-      throw new InvalidValue(`line ${index + 1} of ${path} is not a URL (${fix}): ${cell.slice(0, 100)}`);
+    try {
+      // Commas are common in URLs, so it takes a heading to say that they divide columns.
+      const delimiter = /[\t,;]/.exec(heading ?? '')?.[0];
+      const cell = delimiter
+        ? urlCell(line, delimiter)
+        : loneCell(trimmed, heading === undefined && /\.csv$/i.test(path));
+      const url = resolveUrl(cell, undefined, charset);
+      if (url === null || !isWebUrl(url)) throw new Error('a URL must start with http:// or https://');
+      urls.push(url);
+    } catch (error) {
+      throw new InvalidValue(`line ${index + 1} of ${path}: ${(error as Error).message}: ${trimmed.slice(0, 100)}`);
     }
-    urls.push(url);
   }
   if (urls.length === 0) throw new InvalidValue(`${path} holds no URLs`);
   return urls;
+}
+
+function urlCell(line: string, delimiter: string): string {
+  const { parse } = require('csv-parse/sync') as typeof import('csv-parse/sync');
+  const [cells = []] = parse(line, { delimiter, trim: true, relax_quotes: true });
+  const [url = '', another] = cells.filter((cell) => /^https?:/i.test(cell));
+  if (another !== undefined) throw new Error('only one column may hold URLs');
+  return url;
+}
+
+function loneCell(line: string, commasMayDivide: boolean): string {
+  const quoted = /^"((?:[^"]|"")*)"$/.exec(line)?.[1];
+  if (quoted !== undefined) return quoted.replaceAll('""', '"');
+  if (COLUMN_BREAK.test(line) || (commasMayDivide && /[,;]/.test(line)))
+    throw new Error('several columns need a heading row');
+  return line;
 }

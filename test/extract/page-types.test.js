@@ -143,6 +143,12 @@ describe('links', () => {
     expect(await linksOf(rule, bytes(form('get')))).toEqual([{ url: `http://s.test/dir/go?${fields}` }]);
   });
 
+  test('a form owns the controls that name it, and those of the table rows that it wraps', async () => {
+    const page =
+      '<table><form action=a id=f><tr><td><input name=x value=1></td></tr></form></table><input name=no><input form=f name=y>';
+    expect(await linksOf({ follow: 'form' }, page)).toEqual([{ url: 'http://s.test/dir/a?x=1&y=' }]);
+  });
+
   test.each([['{"more": false}'], ['{"more": ""}'], ['{"more": null}'], ['{}']])(
     '%s gives no next page',
     async (page) => {

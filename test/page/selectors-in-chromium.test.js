@@ -24,6 +24,8 @@ const CSS = lines(`
   p:first-of-type, span:last-of-type, a:only-of-type
   h2 + p
   h2 ~ p
+  div > h2 ~ * ~ p a
+  p:not(h2 ~ p):has(~ p > a, b)
   a[href]
   a[href^="http"]:not([rel])
   a[href$=".html" i]

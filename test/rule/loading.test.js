@@ -62,7 +62,9 @@ describe('a bad rule is refused with its place and the nearest valid name', () =
     ['{\n  "start": "http://s.test",\n  "rwos": "li"\n}', '3:3', 'did you mean "rows"?'],
     ['extends: rule.yaml', '1:10', 'in a circle'],
     ['a: &a [*a]', '1:1', 'alias'],
-    ['', '1:1', 'but found nothing'],
+    ['', '1:1', 'the file is empty'],
+    ['rows：li\nfields: { a: b }', '1:5', 'not U+FF1A'],
+    ['rows:\u00a0li\nfields: { a: b }', '1:6', 'not U+00A0'],
   ])('%j', async (text, place, words) => {
     const message = await problemsOf(text);
     expect(message).toContain(`rule.yaml:${place}: `);
@@ -138,7 +140,8 @@ test.each([
   ['a byte order mark and CRLF', '\uFEFFfields:\r\n  标题名称: h1\r\n'],
   ['UTF-16', utf16('fields:\r\n  标题名称: h1\r\n')],
   ['GBK', bytes('# <D0 C2 CE C5 CD F8 D5 BE B5 C4 B9 E6 D4 F2>\nfields:\n  <B1 EA CC E2 C3 FB B3 C6>: h1')],
-  ['JSON indented by tabs', '{\n\t"fields": {\n\t\t"标题名称": "h1"\n\t}\n}'],
+  ['carriage returns alone', 'fields:\r  标题名称: h1\r'],
+  ['JSON tabs and comments', '// news\n{\n\t// only one\n\t"fields": {\n\t\t"标题名称": "h1"\n\t}\n}'],
 ])('a rule saved with %s reads like a clean one', async (_how, content) => {
   expect((await check(folder({ 'r.yaml': content }).path('r.yaml'))).tables[0].fields).toEqual(['标题名称']);
 });
@@ -179,6 +182,7 @@ describe('start', () => {
     ['blank lines, comments and stray spaces', `\n# list\n  ${A} \n\n${B}`],
     ['a byte order mark and CRLF', `\uFEFF${A}\r\n${B}\r\n`],
     ['UTF-16', utf16(`${A}\r\n${B}\r\n`)],
+    ['other columns', `name;url\nfirst;"${A}"\nsecond;${B}`],
     ['a heading, quotes and empty cells', `URL,,\r\n"${A}",,\r\n${B},,\r\n,,\r\n`],
   ])('a URL file with %s', async (_how, content) => {
     const { path } = folder({ 'r.yaml': 'start: { file: urls.txt }', 'urls.txt': content });
@@ -188,7 +192,8 @@ describe('start', () => {
   test.each([
     [`www.s.test/a\n${B}`, 'line 1'],
     [`${A}\nnonsense`, 'line 2'],
-    ['url,name\nhttp://s.test/a,First', 'one column'],
+    ['http://s.test/a, First', 'need a heading'],
+    ['url,image\nhttp://s.test/a,http://s.test/b', 'only one column'],
   ])('a URL file %j is refused', async (content, words) => {
     expect(await problemsOf('start: { file: urls.txt }', { 'urls.txt': content })).toContain(words);
   });

@@ -46,7 +46,7 @@ export const markerSteps = {
         const source = toSource(value);
         for (const { open, close } of find(textOf(source), context)) {
           found.push(pieceOf(source, textOf(source).slice(open.end, close.start)));
-          if (firstIsEnough && !context.tracer) return;
+          if (firstIsEnough && !context.tracer?.isRecording) return;
         }
       };
     },

@@ -16,7 +16,7 @@ import { expandingStep, listStep, type Surroundings } from './step.js';
 
 /** While tracing, every match is wanted for the count. */
 function limitFor({ firstIsEnough }: Surroundings, context: Context): number {
-  return firstIsEnough && context.tracer === undefined ? 1 : Number.POSITIVE_INFINITY;
+  return firstIsEnough && !context.tracer?.isRecording ? 1 : Number.POSITIVE_INFINITY;
 }
 
 /** One element found from two nested starting points is still one element. */
@@ -48,17 +48,22 @@ export const selectSteps = {
     };
   }),
 
-  xpath: listStep('The result of an XPath 1.0 expression.', text, (expression, { site }) => {
-    const path = new XPath(expression, site.vars);
+  xpath: listStep('The result of an XPath 1.0 expression.', text, (expression, { site, firstIsEnough }) => {
+    const whole = new XPath(expression, site.vars);
+    const quick = firstIsEnough ? new XPath(expression, site.vars, true) : whole;
     // From an attribute, `..` should reach its element, so attributes are not parsed as markup here.
     const start = (value: Value) => (value instanceof Node && value.kind === Kind.Attribute ? value : toNode(value));
-    const evaluate = (value: Value): Value[] => {
+    const evaluate = (value: Value, path: XPath): Value[] => {
       const result = value === null ? [] : path.evaluate(start(value));
       if (typeof result === 'number' && !Number.isFinite(result)) return [];
       return typeof result === 'object' ? result : [result];
     };
-    return (values) =>
-      distinctNodes(values.length === 1 ? evaluate(values[0] as Value) : values.flatMap(evaluate), values.length);
+    return (values, { tracer }) => {
+      const path = tracer?.isRecording ? whole : quick;
+      const found =
+        values.length === 1 ? evaluate(values[0] as Value, path) : values.flatMap((value) => evaluate(value, path));
+      return distinctNodes(found, values.length);
+    };
   }),
 
   json: listStep('Values that match a JSONPath.', text, (expression, surroundings) => {

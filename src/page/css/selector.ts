@@ -1,18 +1,18 @@
-import { compile } from 'css-select';
 import { isTraversal, parse, type Selector, SelectorType, stringify } from 'css-what';
 import type { Node } from '../node.js';
 import { SelectorError } from '../page-error.js';
 import { ElementSearch, type Sketch } from '../search.js';
 import { Kind, type Tree } from '../tree.js';
-import { adapter, COUNTED_PREFIX, nthFormula, pseudos } from './adapter.js';
+import { adapter } from './adapter.js';
+import { compileTest, isScope, lastCompound, SCOPE, type Test } from './matcher.js';
 
-const SCOPE: Selector = { type: SelectorType.Pseudo, name: 'scope', data: null };
+const DESCENDANT: Selector = { type: SelectorType.Descendant };
 
 /** Scrapy's endings. After a space, `::text` takes the text of all descendants and not just the element's own. */
 type Ending = { kind: 'text' } | { kind: 'allText' } | { kind: 'attr'; name: string };
 
 interface Matcher {
-  matches(element: Node): boolean;
+  matches: Test;
   candidates: ElementSearch;
 }
 
@@ -24,7 +24,6 @@ export class CssSelector {
   /** How many of the following elements a leading `+` or `~` can reach. */
   private readonly siblingReach: number;
   private readonly matchers: (Matcher | undefined)[] = [];
-  /** css-select reads `:scope` from this array at each call, so one compiled selector serves every row. */
   private readonly scope: Node[] = [null as unknown as Node];
 
   constructor(text: string) {
@@ -96,13 +95,21 @@ export class CssSelector {
   }
 
   private compile(xmlMode: boolean, quirksMode: boolean, groups = this.groups): Matcher {
-    const prepared = prepare(structuredClone(groups));
-    const candidates = new ElementSearch(prepared.map(sketchOf));
-    // Results that depend on `:scope` differ from row to row.
-    const cacheResults = !stringify(groups).includes(':scope');
-    const options = { adapter, pseudos, xmlMode, quirksMode, cacheResults, relativeSelector: false };
-    return { matches: compile(prepared, options, this.scope), candidates };
+    const matches = compileTest(groups, { xmlMode, quirksMode, scope: this.scope, has: hasTest });
+    return { matches, candidates: new ElementSearch(groups.map(sketchOf)) };
   }
+}
+
+function hasTest(relative: Selector[][]): Test {
+  const anchored = relative.map((group) =>
+    isTraversal(group[0] as Selector) || isScope(group[0]) ? group : [SCOPE, DESCENDANT, ...group],
+  );
+  const selector = new CssSelector(stringify(anchored));
+  return (element) => {
+    const found: Node[] = [];
+    selector.select(element, found, 1);
+    return found.length > 0;
+  };
 }
 
 function modeOf(tree: Tree): number {
@@ -118,43 +125,13 @@ function sketchOf(group: Selector[]): Sketch {
   const compound = lastCompound(group);
   const attribute = compound
     .filter((part) => part.type === SelectorType.Attribute)
-    .find(({ action }) => action !== 'not');
+    .find(({ action, namespace }) => action !== 'not' && !namespace);
   // Only the longest run of plain characters is sure to stand in the source as it does in the selector.
   const [text = ''] = (attribute?.value.toLowerCase() ?? '').split(/[^ -~]/).sort((a, b) => b.length - a.length);
   return {
-    name: compound.find((part) => part.type === SelectorType.Tag)?.name,
+    name: compound.filter((part) => part.type === SelectorType.Tag).find(({ namespace }) => !namespace)?.name,
     attribute: attribute && { name: attribute.name.toLowerCase(), text },
   };
-}
-
-/** Rewrites what css-select lacks or does slowly. */
-function prepare(groups: Selector[][]): Selector[][] {
-  for (const group of groups) {
-    group.forEach((part, index) => {
-      if (part.type === SelectorType.Tag || part.type === SelectorType.Attribute) {
-        if (part.namespace && part.namespace !== '*') part.name = `${part.namespace}:${part.name}`;
-        part.namespace = null;
-      } else if (part.type === SelectorType.Descendant && isScope(group[index - 1])) {
-        // css-select would let `:scope p` match the scope itself.
-        group[index - 1] = { type: SelectorType.Pseudo, name: 'is', data: [[SCOPE]] };
-      } else if (part.type === SelectorType.Pseudo) {
-        if (Array.isArray(part.data)) prepare(part.data);
-        else if (part.name.startsWith('nth-') && part.data && !/\sof\s/i.test(part.data)) {
-          nthFormula(part.data);
-          part.name = COUNTED_PREFIX + part.name;
-        }
-      }
-    });
-  }
-  return groups;
-}
-
-function isScope(part: Selector | undefined): boolean {
-  return part?.type === SelectorType.Pseudo && part.name === 'scope';
-}
-
-function lastCompound(group: Selector[]): Selector[] {
-  return group.slice(group.findLastIndex(isTraversal) + 1);
 }
 
 function siblingReach(group: Selector[]): number {

@@ -18,15 +18,21 @@ export interface CompiledStep {
   predicates: Predicate[];
 }
 
+const FIRST: Predicate = { holds: (_node, position) => position === 1, isPositional: true, index: 1 };
+
 export function filterNodes(nodes: Node[], predicates: Predicate[]): Node[] {
   let kept = nodes;
   for (const { holds } of predicates) kept = kept.filter((node, index, all) => holds(node, index + 1, all.length));
   return kept;
 }
 
-/** A path's steps as one function from a node-set to a node-set. */
-export function compileSteps(steps: CompiledStep[]): (nodes: Node[]) => Node[] {
-  const walks = fuseDescendants(steps).map(compileStep);
+/** A path's steps as one function from a node-set to a node-set. With `firstIsEnough`, it may leave out all but the first. */
+export function compileSteps(steps: CompiledStep[], firstIsEnough: boolean): (nodes: Node[]) => Node[] {
+  const fused = fuseDescendants(steps);
+  const last = fused.at(-1);
+  if (firstIsEnough && last?.test.kind === 'name' && !isReverse(last.axis))
+    last.predicates = [...last.predicates, FIRST];
+  const walks = fused.map(compileStep);
   return (nodes) => {
     let current = nodes;
     for (const walk of walks) current = walk(current);

@@ -26,10 +26,11 @@ export class XPath {
   constructor(
     private readonly text: string,
     variables: Variables = {},
+    firstIsEnough = false,
   ) {
     const { expression, cuts } = parseXPath(text);
     this.cuts = cuts;
-    this.compiled = new Compiler(variables).compile(expression);
+    this.compiled = new Compiler(variables).compile(expression, firstIsEnough);
   }
 
   evaluate(node: Node): XPathValue {
@@ -48,7 +49,7 @@ class Compiler {
 
   constructor(private readonly variables: Variables) {}
 
-  compile(expression: Expression): Compiled {
+  compile(expression: Expression, firstIsEnough = false): Compiled {
     switch (expression.kind) {
       case 'literal':
         return constant(expression.value);
@@ -77,6 +78,7 @@ class Compiler {
         const start = this.pathStart(expression.from);
         const walk = compileSteps(
           expression.steps.map((step) => ({ ...step, predicates: step.predicates.map((p) => this.predicate(p)) })),
+          firstIsEnough,
         );
         return { type: 'nodes', evaluate: (node, position, size) => walk(start(node, position, size)) };
       }
@@ -89,7 +91,8 @@ class Compiler {
   }
 
   private as<T>(wanted: ValueType | 'any', expression: Expression): Evaluate<T> {
-    const { type, evaluate } = this.compile(expression);
+    // A string, number or boolean is made from the first node alone.
+    const { type, evaluate } = this.compile(expression, wanted !== 'nodes' && wanted !== 'any');
     if (wanted === type || wanted === 'any') return evaluate as Evaluate<T>;
     if (wanted === 'nodes') throw new SelectorError(`bad XPath: a ${type} stands where nodes are needed`);
     const convert = CONVERSIONS[wanted];
@@ -99,7 +102,7 @@ class Compiler {
   private predicate(expression: Expression): Predicate {
     const outer = this.readsPosition;
     this.readsPosition = false;
-    const { type, evaluate } = this.compile(expression);
+    const { type, evaluate } = this.compile(expression, true);
     const isPositional = this.readsPosition || type === 'number';
     this.readsPosition = outer;
     if (type !== 'number') return { isPositional, holds: (node, at, size) => asBoolean(evaluate(node, at, size)) };
