@@ -74,6 +74,10 @@ describe.each(
     reading: [
       [['li', { attr: 'DATA-N' }], '1'],
       [['h1', 'ownText'], 'Hello, world'],
+      [
+        [{ const: '<body><noscript><img src=n.png></noscript>' }, 'noscript', 'text', 'img', 'url'],
+        'http://s.test/dir/n.png',
+      ],
       [['#post p', 'html'], 'One &lt;1&gt;'],
       [['b', 'outerHtml'], '<b>big</b>'],
       [
