@@ -34,7 +34,21 @@ export interface Report {
   elapsedMs: number;
 }
 
-export function tableReports(plan: Plan, tally: Tally): TableReport[] {
+/** The parts of a report that come from the pass's counts. */
+export function summarise(plan: Plan, tally: Tally, waiting: number) {
+  const {
+    pagesRead: read,
+    pagesFailed: failed,
+    retries,
+    bytes,
+    deadLinks: _deadLinks,
+    types: _types,
+    ...asCounted
+  } = tally;
+  return { pages: { read, failed, waiting, retries, bytes }, tables: tableReports(plan, tally), ...asCounted };
+}
+
+function tableReports(plan: Plan, tally: Tally): TableReport[] {
   return Array.from(plan.tables, ([table, fieldNames]) => {
     const types = tally.types
       .map(([name, counts]) => ({ ...typeNamed(plan, name), ...counts }))

@@ -1,25 +1,23 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { Coordinator } from '../crawl/coordinator.js';
 import type { Emitter } from '../crawl/events.js';
-import { fingerprintOf } from '../crawl/job.js';
-import { type Report, tableReports, unmetExpectations } from '../crawl/report.js';
-import { FileOutput, formatFor } from '../output/file.js';
+import { type Report, summarise, unmetExpectations } from '../crawl/report.js';
+import { endPass, openPass } from '../crawl/resume.js';
 import type { Output } from '../output/output.js';
 import { Publisher } from '../output/publisher.js';
-import { streamOutput } from '../output/stream.js';
-import { InvalidValue, UsageError } from '../rule/errors.js';
+import { checkTargets, type OutputTarget, openOutputs } from '../output/targets.js';
 import type { Vars } from '../rule/schema.js';
 import { isDiskError, StateFolder } from '../store/database.js';
-import { Store } from '../store/store.js';
+import type { Store } from '../store/store.js';
 import { ThreadRunner } from '../visit/threads.js';
 import type { LoadedJob } from './load-job.js';
 
 export interface RunOptions {
   /** Files (.jsonl, .csv) and streams (JSON Lines), in place of the rule's `output`. */
-  output?: string | Writable | (string | Writable)[] | undefined;
+  output?: OutputTarget | OutputTarget[] | undefined;
   /** Where JSON Lines go if neither `output` nor the rule names an output. */
   fallbackOutput?: Writable | undefined;
   /** The folder that lets a stopped pass go on; `true` for `.windrow/<name>`. Without it, the state is temporary. */
@@ -42,87 +40,35 @@ export async function runPass(
   events: Emitter,
   ownOutputs: Output[],
 ): Promise<Report> {
-  if (job.starts.length === 0)
+  if (job.starts.length === 0) {
     throw job.source.error([{ path: [], message: 'a crawl needs "start": the URL to begin at' }]);
-  const targets = outputTargets(job, options);
+  }
+  const { output = job.outputs, fallbackOutput = [], state, fresh = false } = options;
+  const named = checkTargets([output].flat());
   const dir =
-    options.state === true
+    state === true
       ? join('.windrow', folderName(job.plan.rule.name))
-      : (options.state ?? mkdtempSync(join(tmpdir(), 'windrow-')));
+      : (state ?? mkdtempSync(join(tmpdir(), 'windrow-')));
   const folder = new StateFolder(dir);
   let store: Store | undefined;
   try {
-    const outputs = [...(await openOutputs(job, targets)), ...ownOutputs];
+    const outputs = await openOutputs(named.length > 0 ? named : [fallbackOutput].flat(), job.plan);
     try {
-      store = openStore(job, folder, options.fresh === true, events);
+      store = openPass(job, folder, fresh, events);
     } catch (error) {
-      for (const output of outputs) await output.close(false);
+      for (const opened of outputs) await opened.close(false);
       throw error;
     }
-    return await crawlInto(outputs, job, store, options, events);
+    return await crawlInto([...outputs, ...ownOutputs], job, store, options, events);
   } finally {
     store?.close();
     folder.release();
-    if (options.state === undefined) rmSync(dir, { recursive: true, force: true });
+    if (state === undefined) rmSync(dir, { recursive: true, force: true });
   }
 }
 
 function folderName(ruleName: string): string {
   return ruleName.replace(/[^\p{L}\p{N}_.-]+|^\.+|\.+$/gu, '_').slice(0, 60) || '_';
-}
-
-function outputTargets(job: LoadedJob, { output, fallbackOutput }: RunOptions): (string | Writable)[] {
-  const named = output === undefined ? job.outputs : [output].flat();
-  try {
-    for (const target of named) if (typeof target === 'string') formatFor(target);
-  } catch (error) {
-    throw error instanceof InvalidValue ? new UsageError(error.message) : error;
-  }
-  const distinct = new Map(named.map((target) => [typeof target === 'string' ? resolve(target) : target, target]));
-  return distinct.size === 0 && fallbackOutput ? [fallbackOutput] : [...distinct.values()];
-}
-
-async function openOutputs({ plan }: LoadedJob, targets: (string | Writable)[]): Promise<Output[]> {
-  const outputs: Output[] = [];
-  try {
-    for (const target of targets)
-      outputs.push(typeof target === 'string' ? await FileOutput.open(target, plan) : streamOutput(target));
-    return outputs;
-  } catch (error) {
-    for (const output of outputs) await output.close(false);
-    throw error;
-  }
-}
-
-/** The store of the unfinished pass if that can go on, or else an empty one. */
-function openStore(job: LoadedJob, folder: StateFolder, isFresh: boolean, events: Emitter): Store {
-  const fingerprint = fingerprintOf(job);
-  if (!isFresh) {
-    const earlier = new Store(folder.open());
-    const pass = earlier.fact<PassFact>('pass');
-    if (pass?.isOver === false && pass.fingerprint === fingerprint) {
-      events.emit(
-        'notice',
-        `Resuming the unfinished pass in ${folder.dir}; its records so far are output again (--fresh starts over).`,
-      );
-      return earlier;
-    }
-    if (pass?.isOver === false)
-      events.emit(
-        'notice',
-        'The starts, vars, scope or page types have changed since the unfinished pass, so a new pass starts.',
-      );
-    earlier.close();
-  }
-  folder.erase();
-  const store = new Store(folder.open());
-  store.setFact('pass', { fingerprint, isOver: false } satisfies PassFact);
-  return store;
-}
-
-interface PassFact {
-  fingerprint: string;
-  isOver: boolean;
 }
 
 async function crawlInto(
@@ -159,34 +105,19 @@ async function crawlInto(
     await publisher.catchUp();
     if (isComplete) unmet = unmetExpectations(plan, tally, limit);
     files = await publisher.close(stopReasons.length + unmet.length === 0);
-    // Only now is the pass over: killed any earlier, the same command writes the outputs again with no fetching.
-    store.setFact('pass', { ...store.fact<PassFact>('pass'), isOver: stopReasons.length === 0 });
-    store.commit();
+    if (stopReasons.length === 0) endPass(store);
   } catch (error) {
     files ??= await publisher.close(false);
     if (!isDiskError(error)) throw error;
     stop(`cannot save the state: ${(error as Error).message}`);
   }
 
-  const {
-    pagesRead: read,
-    pagesFailed: failed,
-    retries,
-    bytes,
-    blankRows,
-    keyCollisions,
-    failures,
-    flaws,
-    skipped,
-    listEnds,
-  } = tally;
   return {
     status: stopReasons.length > 0 ? 'stopped' : unmet.length > 0 ? 'unmet' : 'finished',
     reasons: stopReasons.length > 0 ? stopReasons : unmet,
     records: store.records.committed,
-    pages: { read, failed, waiting: coordinator.open, retries, bytes },
-    tables: tableReports(plan, tally),
-    ...{ blankRows, keyCollisions, failures, flaws, skipped, listEnds, files },
+    ...summarise(plan, tally, coordinator.open),
+    files,
     elapsedMs: Math.round(performance.now() - startedAt),
   };
 }

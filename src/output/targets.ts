@@ -1,0 +1,36 @@
+import { resolve } from 'node:path';
+import type { Writable } from 'node:stream';
+import type { Plan } from '../extract/plan.js';
+import { InvalidValue, UsageError } from '../rule/errors.js';
+import { FileOutput, formatFor } from './file.js';
+import type { Output } from './output.js';
+import { streamOutput } from './stream.js';
+
+/** A file's path, or a stream for JSON Lines. */
+export type OutputTarget = string | Writable;
+
+/** Refuses what cannot be an output, and drops repeats. */
+export function checkTargets(targets: OutputTarget[]): OutputTarget[] {
+  try {
+    for (const target of targets) if (typeof target === 'string') formatFor(target);
+  } catch (error) {
+    throw error instanceof InvalidValue ? new UsageError(error.message) : error;
+  }
+  return [
+    ...new Map(targets.map((target) => [typeof target === 'string' ? resolve(target) : target, target])).values(),
+  ];
+}
+
+/** Opens all of them, or none. */
+export async function openOutputs(targets: OutputTarget[], plan: Plan): Promise<Output[]> {
+  const outputs: Output[] = [];
+  try {
+    for (const target of targets) {
+      outputs.push(typeof target === 'string' ? await FileOutput.open(target, plan) : streamOutput(target));
+    }
+    return outputs;
+  } catch (error) {
+    for (const output of outputs) await output.close(false);
+    throw error;
+  }
+}
