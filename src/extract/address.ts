@@ -11,9 +11,10 @@ export function addressOf(value: Value): string | null {
   if (own !== undefined) return own;
   if (value.tree.isXml) return value.attribute('url') ?? (toText(value) || null);
   // `li.next` means the link inside it.
-  for (let node = value.first; node !== null; node = node.following(value)) {
-    const inner = ownAddress(node);
-    if (inner !== undefined) return inner;
+  for (const name of ['href', 'src']) {
+    for (let node = value.first; node !== null; node = node.following(value)) {
+      if (node.hasAttribute(name)) return node.attribute(name) as string;
+    }
   }
   // The words of a disabled "Next" button are no address.
   const text = toText(value);

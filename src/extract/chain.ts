@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import { html } from '#parse5';
 import { InvalidValue, suggest } from '../rule/errors.js';
 import type { ChainSpec, StepSpec } from '../rule/schema.js';
@@ -6,8 +7,20 @@ import { STEPS } from './steps/index.js';
 import type { Run, StepDefinition } from './steps/step.js';
 import { isFormatting, type Value } from './values.js';
 
-/** How much of a chain's result is used: its first value, its first item (a JSON array counts as its items), or all. */
-export type Wants = 'first' | 'firstItem' | 'list';
+/** What is made of a chain's result. */
+export interface Wants {
+  /** All its values, and not just the first. */
+  all: boolean;
+  /** Places to go on from (elements, the items of a JSON array), and not finished values. */
+  places: boolean;
+}
+
+export const ALL_PLACES: Wants = { all: true, places: true };
+
+/** Steps that have a use for an element with no text. */
+const READS_ELEMENTS = /^(?:attr|url|css|xpath|parent|html|outerHtml|markdown|regex|between|const|download)$/;
+/** Steps that leave ragged ends, which are trimmed from a finished value. */
+const CUTS_TEXT = /^(?:split|replace|regex|between|from|until|cut)$/;
 
 export interface NamedStep {
   name: string;
@@ -20,11 +33,12 @@ const OTHER_TAGS =
 
 export function selectorStep(selector: string): NamedStep {
   const start = selector.trimStart();
+  if (start === 'pageUrl') return { name: start, argument: undefined };
   if (/^(?:\/|\.\/|\.\.|\(|\.$)/.test(start)) return { name: 'xpath', argument: selector };
   return { name: start.startsWith('$') ? 'json' : 'css', argument: start };
 }
 
-function nameStep(spec: StepSpec): NamedStep {
+function nameStep(spec: StepSpec, index: number): NamedStep {
   if (typeof spec !== 'string') {
     const [name, argument] = Object.entries(spec)[0] as [string, unknown];
     return { name, argument };
@@ -36,9 +50,11 @@ function nameStep(spec: StepSpec): NamedStep {
       );
     return { name: spec, argument: undefined };
   }
-  if (/^[a-z]+$/i.test(spec) && html.getTagID(spec) === html.TAG_ID.UNKNOWN && !OTHER_TAGS.test(spec)) {
+  // The first place usually holds a selector, and in XML any word may be one.
+  const mayBeStep = index > 0 || Object.keys(STEPS).some((name) => distance(name, spec) <= 1);
+  if (mayBeStep && /^[a-z]+$/i.test(spec) && html.getTagID(spec) === html.TAG_ID.UNKNOWN && !OTHER_TAGS.test(spec)) {
     throw new InvalidValue(
-      `unknown step "${spec}": ${suggest(spec, Object.keys(STEPS))} (for an element, write { css: ${spec} })`,
+      `unknown step "${spec}" (for an element, write { css: ${spec} }): ${suggest(spec, Object.keys(STEPS))}`,
     );
   }
   return selectorStep(spec);
@@ -55,31 +71,34 @@ export function compileChain(spec: ChainSpec, site: Site, wants: Wants): Run {
   const named =
     typeof spec === 'string'
       ? [selectorStep(spec)]
-      : specs.flatMap((one, index) => site.at(index).attempt(() => nameStep(one)) ?? []);
+      : specs.flatMap((one, index) => site.at(index).attempt(() => nameStep(one, index)) ?? []);
   if (named.length < specs.length) return () => [];
   const definitions = named.map(({ name }) => STEPS[name] as StepDefinition);
   // From here on every step maps one value to one, so a field that takes the first can drop the others.
-  const narrowAt = wants === 'list' ? -1 : definitions.findLastIndex(({ isOneToOne }) => !isOneToOne);
+  const narrowAt = wants.all ? -1 : definitions.findLastIndex(({ isOneToOne }) => !isOneToOne);
 
   const steps = named.map((step, index) => {
     const later = named.slice(index + 1).map(({ name }) => name);
-    const wantsList = wants === 'list' || later.includes('join') || later.includes('nth');
+    const wantsList =
+      wants.all || later.includes('join') || later.includes('nth') || named[index - 1]?.name === 'split';
     const isLast = later.length === 0;
     const firstIsEnough = index === narrowAt;
     const stepSite = site.at(index, step.name);
-    const innerWants = firstIsEnough ? (isLast ? wants : 'firstItem') : 'list';
+    const innerWants = { all: !firstIsEnough, places: wants.places || !isLast };
     const run = stepSite.attempt(() =>
       definitions[index]?.compile(step.argument, {
         site: stepSite,
         wantsList,
         firstIsEnough,
-        spreadsArrays: isLast ? wants !== 'first' : later[0] !== 'json',
+        spreadsArrays: isLast ? wants.all || wants.places : later[0] !== 'json',
+        wantsElements: isLast ? wants.places : READS_ELEMENTS.test(later[0] as string),
         compileChain: (inner, innerSite) => compileChain(inner, innerSite, innerWants),
       }),
     );
     return { step, label: labelOf(step), run: run ?? (() => []), firstIsEnough };
   });
 
+  const isTrimmed = CUTS_TEXT.test(named.at(-1)?.name ?? '');
   const runSteps: Run = (start, context) => {
     let values = start;
     for (const { step, label, run, firstIsEnough } of steps) {
@@ -90,7 +109,7 @@ export function compileChain(spec: ChainSpec, site: Site, wants: Wants): Run {
       if (values.length === 0 || (values.length === 1 && values[0] === null)) break;
       if (firstIsEnough && values.length > 1) values = firstOf(values);
     }
-    return values;
+    return isTrimmed ? values.map((value) => (typeof value === 'string' ? value.trim() : value)) : values;
   };
   const isSameForEveryRow = named[0]?.name === 'page' && !JSON.stringify(spec).includes('${');
   return isSameForEveryRow ? oncePerPage(runSteps) : runSteps;

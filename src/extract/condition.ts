@@ -33,7 +33,7 @@ export function compileCondition(spec: WhenSpec, site: Site): Condition {
     const text = toText(value);
     return tests.every((test) => test(text));
   };
-  const chain = get === undefined ? null : compileChain(get, site.at('get'), tests.length === 0 ? 'firstItem' : 'list');
+  const chain = get === undefined ? null : compileChain(get, site.at('get'), { all: tests.length > 0, places: true });
   return (context) => {
     context.field = 'when';
     context.step = matches === undefined ? '' : `matches: ${matches}`;

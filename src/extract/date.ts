@@ -1,7 +1,9 @@
 import { createRequire } from 'node:module';
 import type { TZDate } from '@date-fns/tz';
-import type { Chrono, ParsedResult } from 'chrono-node';
+import type { Chrono } from 'chrono-node';
+import type { Locale } from 'date-fns';
 import { InvalidValue, suggest } from '../rule/errors.js';
+import { type Clock, readIso, toClock, toPlainForm } from './date-forms.js';
 import type { Reading } from './number.js';
 
 const require = createRequire(import.meta.url);
@@ -10,13 +12,6 @@ export interface DateOptions {
   format?: string | undefined;
   zone?: string | undefined;
   locale?: string | undefined;
-}
-
-/** A date as a wall clock shows it. `offset` is in minutes east of UTC, where the text states one. */
-interface Clock {
-  parts: [year: number, month: number, day: number, hour: number, minute: number, second: number, ms: number];
-  precision: 'month' | 'day' | 'time';
-  offset?: number | undefined;
 }
 
 const LANGUAGES = ['de', 'en', 'es', 'fr', 'it', 'ja', 'nl', 'pt', 'ru', 'sv', 'uk', 'zh'];
@@ -44,6 +39,11 @@ export class DateReader {
     if (format === undefined) return;
     if (format.includes('%')) throw new InvalidValue('write a date format with letters, as in dd/MM/yyyy HH:mm');
     this.format = format.replace(/'[^']*'|[YDT]/g, (token) => ({ Y: 'y', D: 'd', T: "'T'" })[token] ?? token);
+    const tokens = this.format.replace(/'[^']*'/g, '');
+    if (tokens.includes('m') && !/[Hhk]/.test(tokens))
+      throw new InvalidValue('in a date format, mm is minutes: the month is MM');
+    if (tokens.includes('h') && !/[abB]/.test(tokens))
+      throw new InvalidValue('in a date format, hh needs an a for AM or PM: the hour from 0 to 23 is HH');
     try {
       const sample = require('date-fns/format').format(new Date(2000, 0, 1), this.format);
       require('date-fns/parse').parse(sample, this.format, 0);
@@ -66,16 +66,21 @@ export class DateReader {
     // Read in UTC, where every wall-clock time exists.
     const today = this.clockAt(now).parts;
     const parseIn = (year: number) =>
-      parse(text, format, new TZDate(year, today[1] - 1, today[2], 'UTC'), { in: tz('UTC') });
+      parse(text, format, new TZDate(year, today[1] - 1, today[2], 'UTC'), {
+        in: tz('UTC'),
+        locale: dateFnsLocale(this.options.locale),
+      });
     let date = parseIn(today[0]);
     if (!tokens.includes('y') && !(date.getTime() <= now + 86_400_000)) date = parseIn(today[0] - 1);
-    if (Number.isNaN(date.getTime())) return { problem: `does not fit the format ${this.options.format}` };
+    if (!(date.getFullYear() >= 1000)) return { problem: `does not fit the format ${this.options.format}` };
     if (/[xX]/.test(tokens)) return this.clockAt(date.getTime());
     return { parts: partsOf(date), precision: /[Hhkm]/.test(tokens) ? 'time' : tokens.includes('d') ? 'day' : 'month' };
   }
 
   private readFreely(text: string, now: number): Clock | { problem: string } {
     if (/^\d{10}$|^\d{13}$/.test(text)) return this.clockAt(Number(text.padEnd(13, '0')));
+    const iso = readIso(text);
+    if (iso) return iso;
     if (JUST_NOW.test(text)) return this.clockAt(now - (now % 1000));
 
     // CST is China's time as well as Chicago's. The rule's zone says which.
@@ -89,7 +94,16 @@ export class DateReader {
     if (isOrderOpen && (this.options.locale ?? 'en') === 'en') {
       return { problem: 'could be read day first or month first; say which with date: { format: dd/MM/yyyy }' };
     }
-    if (/(?<![\d./-])\d\d-\d\d?-\d\d?(?!\d)/.test(plain)) return { problem: 'has a short year; give date a format' };
+    if (/(?<![\d./-])\d{2,3}[-年]\d\d?[-月]\d\d?(?!\d)/.test(plain))
+      return { problem: 'has a short year; give date a format' };
+
+    if (
+      Number(first) > 12 &&
+      /(?<![\d./])\d\d[./]\d\d?[./](?:[0-2]\d|3[01])(?!\d)/.test(plain) &&
+      !this.options.locale
+    ) {
+      return { problem: 'could be read day first or year first; say which with date: { format: dd/MM/yy }' };
+    }
 
     // chrono counts from the machine's clock, so it is shown a machine time that reads as the site's does.
     const [year, month, ...rest] = this.clockAt(now).parts;
@@ -119,7 +133,9 @@ export class DateReader {
   }
 
   private toIso({ parts: [year, month, ...rest], precision, offset }: Clock): string {
-    const iso = new Date(Date.UTC(year, month - 1, ...rest)).toISOString().replace(/(?:\.000)?Z/, '');
+    const iso = new Date(new Date(Date.UTC(2000, month - 1, ...rest)).setUTCFullYear(year))
+      .toISOString()
+      .replace(/(?:\.000)?Z/, '');
     if (precision !== 'time') return iso.slice(0, precision === 'day' ? 10 : 7);
     const { zone } = this.options;
     if (offset === undefined && zone === undefined) return iso;
@@ -138,49 +154,12 @@ function isZone(zone: string): boolean {
   }
 }
 
+function dateFnsLocale(locale = 'en'): Locale {
+  const name = { en: 'en-US', zh: 'zh-CN' }[locale.slice(0, 2)] ?? locale.slice(0, 2);
+  return require(`date-fns/locale/${name}`)[name.replace('-', '')];
+}
+
 function partsOf(date: Date | TZDate): Clock['parts'] {
   const time = [date.getHours(), date.getMinutes(), date.getSeconds(), date.getMilliseconds()] as const;
   return [date.getFullYear(), date.getMonth() + 1, date.getDate(), ...time];
-}
-
-/** Year-first dates have many spellings, in several scripts. One is enough for the parser. */
-function toPlainForm(text: string): string {
-  if (/[上下中]午|晚上|凌晨|早上/.test(text) && text.includes('年')) return text;
-  const pad = (digits: string) => digits.padStart(2, '0');
-  return text
-    .replace(/^((?:19|20)\d\d)(\d\d)(\d\d)$/, '$1-$2-$3')
-    .replace(
-      /(?<!\d)(\d{4}) ?[年년./-] ?(\d\d?) ?[月월./-] ?(\d\d?)(?!\d) ?[日号號일]? ?/g,
-      (_all, y, m, d) => `${y}-${pad(m)}-${pad(d)} `,
-    )
-    .replace(/(?<=\d{4}-\d\d-\d\d )(?:\(?(?:星期|周|週)?[一二三四五六日天月火水木金土]\)? ?|T)/, '')
-    .replace(
-      /(?<=\d{4}-\d\d-\d\d )(\d\d?)[时時点](\d\d?)分?(?:(\d\d?)秒)?/,
-      (_all, h, m, s = '0') => `${pad(h)}:${pad(m)}:${pad(s)}`,
-    )
-    .replace(
-      /(\d{4}-\d\d-\d\d) (\d\d?):(?=\d\d(?::\d\d(?:\.\d+)?)?(?! ?[ap]\.?m|[\d:]| [A-Z]{3}| [+-]\d))/i,
-      (_all, day, h) => `${day}T${pad(h)}:`,
-    )
-    .replace(/(?<!\d)(\d{4})(?:年|-)(\d\d?)月?$/, (_all, y, m) => `${pad(m)}/${y}`)
-    .trim();
-}
-
-function toClock({ start, text }: ParsedResult, whole: string): Clock | { problem: string } {
-  if (!start.isCertain('year'))
-    return { problem: 'has no year; give date a format, such as MM-dd, to take the latest' };
-  if (/\d{4}|\d:\d\d/.test(whole.replace(text, '')))
-    return { problem: 'was only partly understood; give date a format' };
-  const get = (unit: Parameters<typeof start.get>[0]) => start.get(unit) ?? 0;
-  const hasTime = start.isCertain('hour');
-  const milliseconds = start.isCertain('millisecond') ? get('millisecond') : 0;
-  const [hour, minute, second] = hasTime
-    ? [get('hour'), get('minute'), start.isCertain('second') ? get('second') : 0]
-    : [0, 0, 0];
-  const statesOffset = hasTime && start.isCertain('timezoneOffset') && /\d:\d\d|[ap]m/i.test(text);
-  return {
-    parts: [get('year'), get('month'), get('day'), hour, minute, second, milliseconds],
-    precision: hasTime ? 'time' : start.isCertain('day') ? 'day' : 'month',
-    offset: statesOffset ? get('timezoneOffset') : undefined,
-  };
 }

@@ -9,6 +9,7 @@ import { XPath } from '../page/xpath/xpath.js';
 import type { Vars } from '../rule/schema.js';
 import { isMap } from '../rule/shapes.js';
 import type { NamedStep } from './chain.js';
+import { STEPS } from './steps/index.js';
 import { toData } from './steps/select.js';
 import { toNode, type Value } from './values.js';
 
@@ -102,6 +103,7 @@ function otherHints(dialect: string, selector: string, part: string, start: Valu
     const [, foreign] = /\/(svg|math)$/.exec(part) ?? [];
     return foreign ? [`as in a browser, a plain name misses SVG and MathML: write *[local-name()="${foreign}"]`] : [];
   }
+  if (Object.hasOwn(STEPS, selector)) return [`for the step of this name, write a list: [${selector}]`];
   const root = toNode(start);
   const found: Node[] = [];
   if (root.kind === Kind.Element && /^[\w.#[]/.test(selector) && !/[\s,>+~]/.test(selector)) {

@@ -3,7 +3,7 @@ import type { FieldOptions, FieldSpec } from '../rule/schema.js';
 import { compileChain } from './chain.js';
 import type { Context, Fields, Flaw } from './context.js';
 import type { Site } from './site.js';
-import { isFormatting, toJson, toText, type Value } from './values.js';
+import { isFormatting, joinValues, toJson, type Value } from './values.js';
 
 /** The names that Windrow adds to records. */
 const RESERVED = ['_url', '_table', '_type', '_incomplete', '_change'];
@@ -69,19 +69,19 @@ function compileField(options: FieldOptions, site: Site, label: string): (start:
     site.at('join').refuse('objects cannot be joined; use all: true', true);
   if (get === undefined && fields === undefined) return () => null;
 
-  const wants = all || join !== undefined ? 'list' : fields ? 'firstItem' : 'first';
+  const wants = { all: all === true || join !== undefined, places: fields !== undefined };
   const chain = get === undefined ? (values: Value[]) => values : compileChain(get, site.at('get'), wants);
   const finish = fields ? compileObject(fields, site.at('fields'), label) : toJson;
 
-  if (wants !== 'list') return (start, context) => finish(chain([start], context)[0] ?? null, context);
+  if (!wants.all) return (start, context) => finish(chain([start], context)[0] ?? null, context);
+  if (join !== undefined) return (start, context) => joinValues(chain([start], context), join) || null;
   return (start, context) => {
     const items: Json[] = [];
     for (const value of chain([start], context)) {
       const item = finish(value, context);
       // Blanks are left out. A value that could not be read keeps its place.
-      if (item !== null || (value === null && join === undefined)) items.push(item);
+      if (item !== null || value === null) items.push(item);
     }
-    if (join !== undefined) return items.map(toText).join(join) || null;
     return items.some((item) => item !== null) ? items : [];
   };
 }

@@ -4,7 +4,7 @@ import { withoutFragment } from '../page/url.js';
 import type { LinkSpec } from '../rule/schema.js';
 import { Template } from '../rule/template.js';
 import { addressOf } from './address.js';
-import { compileChain } from './chain.js';
+import { ALL_PLACES, compileChain } from './chain.js';
 import type { Context } from './context.js';
 import { readForm } from './form.js';
 import { resolveLink } from './link-resolver.js';
@@ -27,7 +27,9 @@ export function compileLink(spec: LinkSpec, site: Site, label: string): LinkFind
     urlText === undefined ? undefined : site.at('url').attempt(() => new Template(urlText, site.placeholders));
   if (get === undefined && urlText === undefined && !request.hasBody)
     site.refuse('a link needs get, url, form or json');
-  const chain = get === undefined ? null : compileChain(get, site.at('get'), 'list');
+  if (typeof get === 'string' && /^\/[^[(]*(?:\?\w+=|\$\{)/.test(get))
+    site.refuse(`this is read as a selector; for an address, write { url: '${get}' }`);
+  const chain = get === undefined ? null : compileChain(get, site.at('get'), ALL_PLACES);
   const isTemplated = urlText !== undefined || request.hasBody;
 
   const build = (value: Value, context: Context): Link | null => {

@@ -9,14 +9,16 @@ export interface NumberHints {
   pageMark(): string | undefined;
 }
 
-/** Powers of ten. A lower-case m is left out: it is metres or minutes as often as millions. */
+/** Powers of ten. */
 const SCALES: Record<string, number> = {
-  ...{ 十: 1, 百: 2, 千: 3, 万: 4, 萬: 4, 亿: 8, 億: 8, 만: 4, 억: 8, k: 3, K: 3, w: 4, M: 6, B: 9, bn: 9 },
-  ...{ thousand: 3, million: 6, billion: 9, trillion: 12 },
+  ...{ 十: 1, 百: 2, 千: 3, 万: 4, 萬: 4, 亿: 8, 億: 8, 만: 4, 억: 8, k: 3, w: 4, m: 6, b: 9, t: 12 },
+  ...{ thousand: 3, lakh: 5, million: 6, mn: 6, mio: 6, crore: 7, billion: 9, bn: 9, mrd: 9, trillion: 12, tn: 12 },
 };
 const DIGITS = String.raw`\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\p{L}.])\.\d+`;
-const SUFFIX = String.raw` ?[十百千]?[万萬亿億만억]+| ?[千百](?![\p{sc=Han}])|(?:[kKwMB]|bn| ?(?:[Tt]housand|[Mm]illion|[BbTt]r?illion))(?![A-Za-z])`;
-const NUMBER = new RegExp(String.raw`(${DIGITS})(?:[eE]([+-]?\d{1,3})(?![\dA-Za-z]))?(${SUFFIX})?`, 'gu');
+const SCALE_WORDS = Object.keys(SCALES).filter((word) => /^[a-z]/.test(word));
+/** 千克 and 千米 are units, and 百分 a percentage. */
+const SUFFIX = ` ?(?:[十百千]?[万萬亿億만억]+|[千百](?![克米瓦卡焦帕伏赫分])|(?:${SCALE_WORDS.join('|')})(?:(?<=[a-z]{4})s|(?<=on)en)?(?![a-z]))`;
+const NUMBER = new RegExp(String.raw`(${DIGITS})(?:[eE]([+-]?\d{1,3})(?![\dA-Za-z]))?(${SUFFIX})?`, 'giu');
 /** A dash counts as a minus only where it does not join two words, as it does in "SKU-12". */
 const MINUS_BEFORE = /(?:^|[^A-Za-z\d-])[-−–](?:[A-Z]{0,3}\p{Sc} ?)?$/u;
 /** Wherever these are written, the comma groups thousands. */
@@ -46,13 +48,26 @@ export function readNumber(written: string, hints: NumberHints): Reading<number 
   const isWellGrouped = /^\d*$|^[1-9]\d{0,2}(?:(\D)\d{2,3})?(?:\D\d{2,3})*\D\d{3}$/.test(whole);
   if (extra.length > 0 || !isWellGrouped || /\D/.test(fraction)) return { problem: 'is not a well-formed number' };
 
-  // 12B is a room and 60w a bulb, unless a fraction or a currency says otherwise.
-  if (/^[Bw]$/.test(suffix) && fraction === '' && !/\p{Sc}/u.test(text))
-    return { problem: `may or may not be scaled by its ${suffix}` };
-  const words = suffix.trim().match(/[A-Za-z]+|./gu) ?? [];
-  const power = words.reduce((sum, word) => sum + (SCALES[word] ?? SCALES[word.toLowerCase()] ?? 0), Number(exponent));
+  const scale = scaleOf(suffix, fraction !== '', /\p{Sc}/u.test(text));
+  if (scale === undefined) return { problem: `may or may not be scaled by its ${suffix.trim()}` };
+  const isAccountant = /\d-$/.test(text) || /^\(\p{Sc}[\d.,]+\)$|^\([\d,]+,\d{3}\.\d+\)$/u.test(text);
+  if (isAccountant)
+    return { problem: 'may be negative, as accountants write it; put a minus in front with a replace step' };
   const sign = MINUS_BEFORE.test(text.slice(Math.max(0, match.index - 8), match.index)) ? '-' : '';
-  return { value: exactNumber(sign + shiftPoint(whole.replace(/\D/g, ''), fraction, power)) };
+  return { value: exactNumber(sign + shiftPoint(whole.replace(/\D/g, ''), fraction, scale + Number(exponent))) };
+}
+
+/** A lone letter may be a unit instead: 5m is a length, 60W a bulb and 12B a room. Undefined if there is no telling. */
+function scaleOf(suffix: string, hasFraction: boolean, hasCurrency: boolean): number | undefined {
+  const words =
+    suffix
+      .toLowerCase()
+      .replace(/(?<=[a-z]{4})s$|(?<=on)en$/, '')
+      .match(/[a-z]+|\S/gu) ?? [];
+  const power = words.reduce((sum, word) => sum + (SCALES[word] as number), 0);
+  if (hasCurrency || !/^ ?[mbtw]$/i.test(suffix) || suffix === 'M') return power;
+  if (/^[BwW]$/.test(suffix)) return hasFraction ? power : undefined;
+  return suffix === ' M' ? undefined : 0;
 }
 
 function inferDecimalMark(digits: string, text: string, hints: NumberHints): string | undefined {

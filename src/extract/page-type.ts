@@ -1,7 +1,7 @@
 import { suggest } from '../rule/errors.js';
 import { compileRegex } from '../rule/regex.js';
 import type { PageTypeSpec } from '../rule/schema.js';
-import { compileChain } from './chain.js';
+import { ALL_PLACES, compileChain } from './chain.js';
 import { type Condition, compileCondition } from './condition.js';
 import { compileFields, type FieldsReader } from './fields.js';
 import { compileLink, type LinkFinder, linkOptions } from './links.js';
@@ -43,7 +43,7 @@ export function compilePageType(name: string, as: string | undefined, spec: Page
     key,
     match: match === undefined ? undefined : site.at('match').attempt(() => compileRegex(match)),
     when: when === undefined ? undefined : compileCondition(when, site.at('when')),
-    rows: rows === undefined ? undefined : compileChain(rows, site.at('rows'), 'list'),
+    rows: rows === undefined ? undefined : compileChain(rows, site.at('rows'), ALL_PLACES),
     readFields: fields && compileFields(fields, site.at('fields')),
     follow: follow.map((link, index) => compileLink(linkOptions(link), linkSite.at('follow', index), 'follow')),
     next: next && {

@@ -55,6 +55,7 @@ export class Tracer {
     return (output) => {
       this.depth--;
       trace.count = output.length;
+      if (output.length === 1 && output[0] === null) trace.count = 0;
       trace.values = output.slice(0, SHOWN_VALUES).map(preview);
       if (output.length === 0) trace.hints = explainEmpty(step, input, this.vars);
     };

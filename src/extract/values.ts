@@ -55,6 +55,21 @@ export function toSource(value: Value): Markup | string {
   return hasTags ? new Markup(sourceMarkup(value), false) : textContent(value);
 }
 
+/** One text of all the values that are not blank. Text nodes that are joined with nothing keep the spaces between them. */
+export function joinValues(values: Value[], separator: string): string {
+  const texts = values.filter((value) => value instanceof Node && value.kind === Kind.Text) as Node[];
+  if (separator === '' && texts.length === values.length)
+    return texts
+      .map(({ data }) => data)
+      .join('')
+      .replace(/[\t-\r \u00a0]+/g, ' ')
+      .trim();
+  return values
+    .filter((value) => toJson(value) !== null)
+    .map(toText)
+    .join(separator);
+}
+
 export function textOf(source: Markup | string): string {
   return typeof source === 'string' ? source : source.text;
 }

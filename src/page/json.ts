@@ -37,12 +37,20 @@ export function parseJson(text: string): Json {
   } catch (strictError) {
     try {
       const { parseExpressionAt } = require('acorn') as typeof import('acorn');
-      const script = text.replace(/^\s*(?:\)\]\}',?|(?:var|let|const)\s)/, '').replace(/<\/script[\s>].*/is, '');
+      const script = withEscapedBreaks(text)
+        .replace(/^\s*(?:\)\]\}',?|(?:var|let|const)\s)/, '')
+        .replace(/<\/script[\s>].*/is, '');
       return settle(evaluate(outerLiteral(parseExpressionAt(script, 0, { ecmaVersion: 'latest' }))));
     } catch {
       throw new PageError('not JSON', `the text is not JSON: ${(strictError as Error).message.slice(0, 120)}`);
     }
   }
+}
+
+/** Hand-written JSON-LD often has line breaks inside its strings. */
+function withEscapedBreaks(text: string): string {
+  if (!/^\s*[[{][\s[{]*"/.test(text)) return text;
+  return text.replace(/"(?:[^"\\]|\\.)*"/gs, (string) => string.replace(/\r?\n/g, '\\n'));
 }
 
 function settle(value: unknown): Json {

@@ -18,7 +18,7 @@ const NAMES_BY_LAYOUT = [
     'figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr li main menu nav ol optgroup option p search ' +
     'section summary table tbody tfoot thead tr ul',
   'pre listing plaintext textarea xmp',
-  'script style noscript template iframe noembed noframes title',
+  'script style noscript template iframe noembed noframes title desc',
 ].map((names) => names.split(' '));
 
 /** By the id of a known name. */

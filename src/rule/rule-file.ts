@@ -13,6 +13,7 @@ const SELECTOR_KEYS = new Set([
   'merge',
   'continue',
   'regex',
+  'or',
 ]);
 
 /** A full-width colon after a key, or a wide or no-break space before or after one. */
@@ -92,7 +93,7 @@ export class RuleFile {
         if (place === 'key' || node.type !== 'PLAIN' || !node.range) return;
         const keys = ancestors.flatMap((ancestor) => ('key' in ancestor ? String(ancestor.key) : []));
         const holdsSelector = SELECTOR_KEYS.has(keys.at(-1) ?? '') || keys.at(-2) === 'fields';
-        const comment = /^[ \t]*#[A-Za-z_-]/.exec(this.text.slice(node.range[1], node.range[1] + 200));
+        const comment = /^[ \t]*#[\p{L}_-]/u.exec(this.text.slice(node.range[1], node.range[1] + 200));
         if (!holdsSelector || comment === null) return;
         const message =
           'an unquoted # starts a comment, which cuts this selector short: put the selector in quotes ' +

@@ -7,6 +7,8 @@ export class Template {
   readonly names: string[] = [];
 
   constructor(text: string, known?: readonly string[]) {
+    const bare = known?.find((name) => text.replaceAll(`\${${name}}`, '').includes(`{${name}}`));
+    if (bare) throw new InvalidValue(`a placeholder needs a dollar sign: \${${bare}}`);
     for (const [index, piece] of text.split(/(\$\$\{|\$\{[^{}]*\})/).entries()) {
       if (index % 2 === 0 || piece === '$${') {
         this.literals[this.names.length] += index % 2 === 0 ? piece : '${';

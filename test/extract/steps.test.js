@@ -137,6 +137,25 @@ test('text that looks like markup stays text in Markdown', async () => {
   );
 });
 
+test.each([
+  ['<h2 class=c4>Only 7 left</h2>', ['h2', { regex: '\\d+' }], '7'],
+  ['<h2 class=c4>None left</h2>', ['h2', { regex: '\\d+' }], null],
+  ['<a href="/item/5">6</a>', ['a', { regex: '/item/(\\d+)' }], '5'],
+  ['<p id="1"><b id="2">', ['p', { regex: 'id="(\\d)"' }], '1'],
+  ['<p title="a > £">£5</p>', ['p', { from: '£' }], '5'],
+  ['<p class=x>one<br>two</p>', ['p', { until: '<br' }], 'one'],
+  ['<p>Price: <b>12</b> <i>USD</i></p>', { get: 'p ::text', join: '' }, 'Price: 12 USD'],
+  ['<p>Price: 12</p>', ['p', { replace: ['Price:', ''] }], '12'],
+  ['<i data-n=4></i><b data-n=1>old</b>', [{ or: ['i', 'b'] }, { attr: 'data-n' }], '4'],
+  ['<img src=a><b>text</b>', [{ or: ['img', 'b'] }], 'text'],
+  ['<div><img src=a.png><a href=b>x</a></div>', ['div', 'url'], 'http://s.test/dir/b'],
+  ['<script>{"a": "one\ntwo"}</script>', [{ css: 'script' }, '$.a'], 'one\ntwo'],
+  ['<p><svg><desc>icon</desc></svg>Buy</p>', 'p', 'Buy'],
+  ['<rss><pubDate>5 Mar 2026</pubDate></rss>', ['pubDate', 'date'], '2026-03-05'],
+])('on %s, %j gives %j', async (page, field, expected) => {
+  expect(await valueOn(page, field)).toEqual(expected);
+});
+
 test('no step changes the page', async () => {
   const fields = {
     first: ['#post', { remove: 'p' }],

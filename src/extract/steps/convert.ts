@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { LongNumber } from '../../page/json.js';
+import { innerHtml } from '../../page/markup.js';
 import { Node } from '../../page/node.js';
 import { resolveUrl } from '../../page/url.js';
 import { InvalidValue } from '../../rule/errors.js';
@@ -34,6 +35,16 @@ export const convertSteps = {
       let page: { language: string; mark: string | undefined } | undefined;
       return (value, context) => {
         if (typeof value === 'number' || value instanceof LongNumber) return value;
+        if (
+          value instanceof Node &&
+          value.first !== value.last &&
+          /\d(?:<\/\w+>)*<sup\b[^>]*>\d/i.test(innerHtml(value))
+        ) {
+          return context.unreadable(
+            toText(value),
+            'has raised digits, which may be cents or a footnote; take the parts one by one',
+          );
+        }
         const pageMark = () => {
           const language = context.page.language ?? '';
           if (page?.language !== language) page = { language, mark: decimalMarkOf(language.replace('_', '-')) };

@@ -4,12 +4,13 @@ import * as v from 'valibot';
 import { decodeBytes } from '../../page/charset.js';
 import { CssSelector } from '../../page/css/selector.js';
 import type { Node } from '../../page/node.js';
+import { InvalidValue } from '../../rule/errors.js';
 import { compileRegex } from '../../rule/regex.js';
 import { block, byShape, looseText, text, wholeNumber } from '../../rule/shapes.js';
 import { Template } from '../../rule/template.js';
 import type { Context } from '../context.js';
 import { lookupIn } from '../placeholders.js';
-import { isFormatting, Markup, pieceOf, textOf, toJson, toNode, toText, type Value } from '../values.js';
+import { isFormatting, joinValues, Markup, pieceOf, textOf, toJson, toNode, toText, type Value } from '../values.js';
 import { expandingStep, listStep, mappingStep, orBare } from './step.js';
 
 /** Markup that is still whole is edited as markup. Everything else is edited as the text that it would end up as. */
@@ -76,6 +77,8 @@ export const editSteps = {
 
   replace: mappingStep('Replaces every occurrence.', replacement, (spec) => {
     const regex = Array.isArray(spec) ? null : compileRegex(spec.regex, 'g');
+    if (!Array.isArray(spec) && /\\\d/.test(spec.with))
+      throw new InvalidValue('in a replacement, a group is $1, not \\1');
     const replace = (whole: string) =>
       Array.isArray(spec) ? whole.split(spec[0] as string).join(spec[1]) : whole.replace(regex as RegExp, spec.with);
     return (value) => {
@@ -101,8 +104,8 @@ export const editSteps = {
       'One text of all values, with this between them; a space by default.',
       v.string(),
       (separator) => (values) => {
-        const texts = values.filter((value) => toJson(value) !== null).map(toText);
-        return texts.length === 0 ? [] : [texts.join(separator)];
+        const joined = joinValues(values, separator);
+        return joined === '' ? [] : [joined];
       },
     ),
   ),

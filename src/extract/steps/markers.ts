@@ -4,8 +4,9 @@ import { Template } from '../../rule/template.js';
 import type { Context } from '../context.js';
 import { Marker, stretches } from '../marker.js';
 import { lookupIn } from '../placeholders.js';
+import { inside, insideThenWhole, placesFor } from '../places.js';
 import type { Site } from '../site.js';
-import { pieceOf, textOf, toSource, toText } from '../values.js';
+import { pieceOf, textOf, toText } from '../values.js';
 import { expandingStep, mappingStep } from './step.js';
 
 const PAIR = 'expected two markers, as in ["<b>", "</b>"]';
@@ -30,9 +31,12 @@ const sideStep = (description: string, side: (text: string, start: number, end: 
   expandingStep(description, looseText, (text, { site }) => {
     const marker = compileMarker(text, site);
     return (value, found, context) => {
-      const source = toSource(value);
-      const span = marker(context).findPreferred(textOf(source));
-      if (span) found.push(pieceOf(source, side(textOf(source), span.start, span.end)));
+      for (const source of insideThenWhole(value)) {
+        const span = marker(context).findPreferred(textOf(source));
+        if (span === null) continue;
+        found.push(pieceOf(source, side(textOf(source), span.start, span.end)));
+        return;
+      }
     };
   });
 
@@ -42,11 +46,15 @@ export const markerSteps = {
     markerPair,
     (pair, { site, firstIsEnough }) => {
       const find = compilePair(pair, site);
+      const placesIn = placesFor(pair.join(' '));
       return (value, found, context) => {
-        const source = toSource(value);
-        for (const { open, close } of find(textOf(source), context)) {
-          found.push(pieceOf(source, textOf(source).slice(open.end, close.start)));
-          if (firstIsEnough && !context.tracer?.isRecording) return;
+        const foundBefore = found.length;
+        for (const source of placesIn(value)) {
+          for (const { open, close } of find(textOf(source), context)) {
+            found.push(pieceOf(source, textOf(source).slice(open.end, close.start)));
+            if (firstIsEnough && !context.tracer?.isRecording) return;
+          }
+          if (found.length > foundBefore) return;
         }
       };
     },
@@ -58,7 +66,7 @@ export const markerSteps = {
   cut: mappingStep('The source without every stretch from one marker to the other.', markerPair, (pair, { site }) => {
     const find = compilePair(pair, site);
     return (value, context) => {
-      const source = toSource(value);
+      const source = inside(value);
       const text = textOf(source);
       let kept = '';
       let from = 0;

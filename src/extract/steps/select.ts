@@ -11,6 +11,7 @@ import { XPath } from '../../page/xpath/xpath.js';
 import { compileRegex } from '../../rule/regex.js';
 import { text } from '../../rule/shapes.js';
 import type { Context } from '../context.js';
+import { placesFor } from '../places.js';
 import { isText, pieceOf, textOf, toJson, toNode, toSource, toText, type Value } from '../values.js';
 import { expandingStep, listStep, type Surroundings } from './step.js';
 
@@ -91,13 +92,17 @@ export const selectSteps = {
 
   regex: expandingStep('Every match in the source; group 1 if there is one.', text, (pattern, surroundings) => {
     const regex = compileRegex(pattern, 'g');
+    const placesIn = placesFor(pattern);
     return (value, found, context) => {
-      const source = toSource(value);
-      for (const match of textOf(source).matchAll(regex)) {
-        // In `a(1)|b(2)`, the group that took part is the one meant.
-        const piece = match.length > 1 ? match.find((group, index) => index > 0 && group !== undefined) : match[0];
-        if (piece === undefined || match[0] === '') continue;
-        if (found.push(pieceOf(source, piece)) >= limitFor(surroundings, context)) return;
+      const foundBefore = found.length;
+      for (const source of placesIn(value)) {
+        for (const match of textOf(source).matchAll(regex)) {
+          // In `a(1)|b(2)`, the group that took part is the one meant.
+          const piece = match.length > 1 ? match.find((group, at) => at > 0 && group !== undefined) : match[0];
+          if (piece === undefined || match[0] === '') continue;
+          if (found.push(pieceOf(source, piece)) >= limitFor(surroundings, context)) return;
+        }
+        if (found.length > foundBefore) return;
       }
     };
   }),
@@ -105,7 +110,8 @@ export const selectSteps = {
   or: listStep(
     'The values of the first chain that gives one.',
     (chain) => v.pipe(v.array(chain), v.nonEmpty('list at least one alternative')),
-    (specs, { site, compileChain }) => {
+    (specs, { site, compileChain, wantsElements }) => {
+      const counts = (value: Value) => (wantsElements && value instanceof Node) || toJson(value) !== null;
       const chains = specs.map((spec, index) => compileChain(spec, site.at(index)));
       return (values, context) => {
         const flawsBefore = context.flaws.length;
@@ -127,15 +133,3 @@ export const selectSteps = {
     ...new Set(values.flatMap((value) => (value instanceof Node && value.parent ? value.parent : []))),
   ]),
 };
-
-/** An image or a link has no text, but is what a later step wants. */
-function counts(value: Value): boolean {
-  return (
-    toJson(value) !== null ||
-    (value instanceof Node && (value.hasAttribute('href') || value.hasAttribute('src') || isVoid(value)))
-  );
-}
-
-function isVoid(node: Node): boolean {
-  return /^(?:img|meta|input|link|source|time|form)$/.test(node.name);
-}

@@ -13,6 +13,8 @@ export interface Surroundings {
   wantsList: boolean;
   /** Whether nothing but this step's first value can matter, so that it may stop there. */
   firstIsEnough: boolean;
+  /** Whether an element is of use further on even if it has no text. */
+  wantsElements: boolean;
   /** Whether a JSON array that it gives should become the list of its items. */
   spreadsArrays: boolean;
   compileChain(spec: ChainSpec, site: Site): Run;

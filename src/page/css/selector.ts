@@ -41,6 +41,8 @@ export class CssSelector {
       }
       this.matchers[0] = this.compile(false, false);
     } catch (error) {
+      if (/^\s*[\w-]+\(/.test(text))
+        throw new SelectorError(`this is read as CSS; for an XPath function, write [{ xpath: '${text}' }]`);
       throw new SelectorError(`bad CSS selector: ${(error as Error).message.replace(' by css-select', '').trim()}`);
     }
     this.mayMatchScope = this.groups.some((group) => lastCompound(group).some(isScope));
