@@ -22,6 +22,8 @@ export async function runCommand(
   process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
   const report = await crawl.finish().finally(display.clear);
   tell(...reportLines(report));
+  // A write that its reader never takes would keep the process alive.
+  if (report.status === 'stopped' && process.stdout.writableLength > 0) process.exit(EXIT.stopped);
   return EXIT[report.status];
 }
 

@@ -1,4 +1,4 @@
-import { shortHash } from '../extract/extract.js';
+import { shortHash } from '../extract/paging.js';
 import type { Link } from '../extract/request-template.js';
 import { hostOf } from '../page/url.js';
 import type { KeptLinks, RequestTable, StoredRequest, Target } from '../store/requests.js';
@@ -76,6 +76,7 @@ export class Frontier {
       this.requeue({ ...request, host: hostOf(target.url), target, due: clock(), attempts: 0 });
       return;
     }
+    countIn(this.tally.skipped, 'redirected to a page already seen', request.target.url, `to ${target.url}`);
     this.table.end(request.id, 'repeat', String(owner));
     if (this.maxDepth !== Number.POSITIVE_INFINITY) this.addLinks(request, { deeper: [], level: [target] });
   }

@@ -1,4 +1,4 @@
-import { shortHash } from '../extract/extract.js';
+import { shortHash } from '../extract/paging.js';
 import type { Site } from '../extract/site.js';
 import { compileRegex, wildcardRegex } from '../rule/regex.js';
 import type { Rule } from '../rule/schema.js';
@@ -18,16 +18,12 @@ export class Identity {
   }
 
   /** The resource, whatever it is wanted for. */
-  resourceKey({ url, method, body, headers, list }: Target): string {
+  resourceKey({ url, method, body, headers, isPagedByHeaders }: Target): string {
     let key = url.includes('%') ? url.replace(/%[\da-f]{2}/gi, normalEscape) : url;
     if (key.includes('?') || this.ignored) key = this.withNormalQuery(key);
     for (const [regex, replacement] of this.rewrites) key = key.replace(regex, replacement);
-    // Some lists are paged by a header alone. Elsewhere a changing token must not make a page new.
-    const pagingHeaders =
-      list !== undefined && headers ? Object.entries(headers).filter(([name]) => name !== 'content-type') : [];
-    return method === undefined && pagingHeaders.length === 0
-      ? key
-      : `${key} ${method ?? 'GET'} ${shortHash((body ?? '') + pagingHeaders)}`;
+    if (method === undefined && !isPagedByHeaders) return key;
+    return `${key} ${method ?? 'GET'} ${shortHash(isPagedByHeaders ? JSON.stringify(headers) : (body ?? ''))}`;
   }
 
   requestKey(target: Target): string {

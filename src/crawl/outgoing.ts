@@ -9,7 +9,7 @@ const HARMLESS = /^(?:accept(?:-\w+)?|content-type|user-agent|cache-control|x-re
 
 /** The request as it is sent. A rule's headers go only to the hosts that it names, not wherever a redirect leads. */
 export function toRequest(id: number, target: Target, from: string | null, plan: Plan, scope: Scope): Request {
-  const { list: _list, hops: _hops, headers: own, ...rest } = target;
+  const { list: _list, isPagedByHeaders: _isPagedByHeaders, hops: _hops, headers: own, ...rest } = target;
   const headers: Record<string, string> = {};
   const referer = refererFor(target.url, from, plan.rule.http.referer);
   if (referer !== undefined) headers.referer = referer;

@@ -1,4 +1,4 @@
-import { shortHash } from '../extract/extract.js';
+import { shortHash } from '../extract/paging.js';
 import type { RequestTable } from '../store/requests.js';
 import type { OutcomeHarvest } from '../visit/messages.js';
 import type { Frontier } from './frontier.js';

@@ -1,5 +1,6 @@
 import { type Plan, typeNamed } from '../extract/plan.js';
-import type { Group, Tally } from './tally.js';
+import { DEFAULTS } from '../rule/defaults.js';
+import { type Group, LIST_CUT, type Tally } from './tally.js';
 
 export interface TableReport {
   name: string;
@@ -83,6 +84,10 @@ export function unmetExpectations(plan: Plan, tally: Tally, limit: number): stri
   const [failed, all] = [tally.pagesFailed - tally.deadLinks, tally.pagesRead + tally.pagesFailed - tally.deadLinks];
   if (failed > failures * all)
     unmet.push(`${failed} of ${all} pages failed, but at most ${percent(failures)} may (expect.failures)`);
+  // One failure hides all the pages after it, so their share cannot be known.
+  const [cut] = tally.listEnds.find(({ cause }) => cause === LIST_CUT)?.samples ?? [];
+  if (cut && failures <= DEFAULTS.expect.failures)
+    unmet.push(`a list was cut short at ${cut.url} by ${cut.message}; a higher expect.failures allows that`);
   return unmet;
 }
 

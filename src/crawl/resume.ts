@@ -1,3 +1,4 @@
+import { UsageError } from '../rule/errors.js';
 import type { StateFolder } from '../store/database.js';
 import { Store } from '../store/store.js';
 import type { Emitter } from './events.js';
@@ -6,17 +7,29 @@ import { fingerprintOf, type Job } from './job.js';
 interface PassFact {
   fingerprint: string;
   isOver: boolean;
+  limit: number | undefined;
 }
 
 const CHANGED = 'The starts, vars, scope or page types have changed since the unfinished pass, so a new pass starts.';
 
 /** The store of the unfinished pass if that can go on, or else an empty one. */
-export function openPass(job: Job, folder: StateFolder, isFresh: boolean, events: Emitter): Store {
+export function openPass(
+  job: Job,
+  folder: StateFolder,
+  { fresh, limit }: { fresh?: boolean | undefined; limit?: number | undefined },
+  events: Emitter,
+): Store {
   const fingerprint = fingerprintOf(job);
-  if (!isFresh) {
+  if (!fresh) {
     const earlier = new Store(folder.open());
     const pass = earlier.fact<PassFact>('pass');
     if (pass?.isOver === false && pass.fingerprint === fingerprint) {
+      if (limit !== undefined && limit !== pass.limit) {
+        earlier.close();
+        throw new UsageError(
+          `--limit would end the unfinished pass in ${folder.dir}: use another --state, or --fresh to discard it`,
+        );
+      }
       events.emit(
         'notice',
         `Resuming the unfinished pass in ${folder.dir}; its records so far are output again (--fresh starts over).`,
@@ -28,7 +41,7 @@ export function openPass(job: Job, folder: StateFolder, isFresh: boolean, events
   }
   folder.erase();
   const store = new Store(folder.open());
-  store.setFact('pass', { fingerprint, isOver: false } satisfies PassFact);
+  store.setFact('pass', { fingerprint, isOver: false, limit } satisfies PassFact);
   return store;
 }
 

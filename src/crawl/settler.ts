@@ -10,7 +10,7 @@ import { bringsNews } from './paging.js';
 import type { Recorder } from './recorder.js';
 import { followRedirect } from './redirects.js';
 import { retryWaitMs } from './retries.js';
-import { countIn, type Tally } from './tally.js';
+import { countIn, LIST_CUT, type Tally } from './tally.js';
 
 /** Applies an outcome to the store: records, new requests and the request's fate, all in the open transaction. */
 export class Settler {
@@ -52,6 +52,7 @@ export class Settler {
     }
     tally.pagesFailed++;
     if (request.from !== null && (status === 404 || status === 410)) tally.deadLinks++;
+    else if (request.target.list !== undefined) countIn(tally.listEnds, LIST_CUT, url, cause);
     countIn(
       tally.failures,
       cause,
@@ -76,10 +77,10 @@ export class Settler {
     if (isStale && hasNext) countIn(tally.listEnds, 'the page had no new row or link', target.url);
 
     const links: KeptLinks = { deeper: [], level: [] };
-    for (const harvest of isStale ? [] : harvests) {
+    for (const harvest of isStale && target.list !== undefined ? [] : harvests) {
       this.recorder.add(target, harvest.records);
       links.deeper = links.deeper.length === 0 ? harvest.links : links.deeper.concat(harvest.links);
-      if (harvest.next) links.level.push({ ...harvest.next, list });
+      if (harvest.next && !isStale) links.level.push({ ...harvest.next, list });
       if (harvest.isAtLimit) countIn(tally.listEnds, 'next.limit was reached', target.url);
     }
     for (const { blankRows = 0 } of harvests) tally.blankRows += blankRows;

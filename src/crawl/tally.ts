@@ -5,6 +5,8 @@ export interface Group {
   samples: { url: string; message: string }[];
 }
 
+export const LIST_CUT = 'its next page failed';
+
 const SAMPLES = 3;
 
 /** The counts of a pass. It is plain data, saved with every commit, so a resumed pass reports on the whole. */

@@ -19,6 +19,8 @@ export interface ListPosition {
   page: number;
   /** Rows on the pages before it. */
   offset: number;
+  /** Pages that the crawl has read of this list before it. The list may have been entered in the middle. */
+  pagesBefore: number;
 }
 
 const FLAW_EXCERPT = 80;
@@ -41,10 +43,18 @@ export class Context {
 
   constructor(
     readonly page: Page,
-    position: ListPosition = { page: 1, offset: 0 },
-    readonly tracer?: Tracer,
+    position: ListPosition = { page: 1, offset: 0, pagesBefore: 0 },
+    public tracer?: Tracer | undefined,
   ) {
     this.position = position;
+  }
+
+  untraced<T>(work: () => T): T {
+    const { tracer } = this;
+    this.tracer = undefined;
+    const result = work();
+    this.tracer = tracer;
+    return result;
   }
 
   flaw(cause: Flaw['cause'], message: string): Flaw {

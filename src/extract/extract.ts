@@ -1,11 +1,11 @@
-import { createHash } from 'node:crypto';
 import { matchesUrl } from '../page/url.js';
-import type { Context, Fields, Flaw, ListPosition } from './context.js';
+import type { Context, Fields, Flaw } from './context.js';
 import { isFilled } from './fields.js';
 import type { PageType } from './page-type.js';
+import { findNext, type NextLink, type ReadRow } from './paging.js';
 import { mixesTables, type Plan } from './plan.js';
 import type { Link } from './request-template.js';
-import { isFormatting, textOf, toSource, type Value } from './values.js';
+import { isFormatting, type Value } from './values.js';
 
 export interface PageRecord {
   type: PageType;
@@ -22,11 +22,11 @@ export interface Harvest {
   type: PageType;
   records: PageRecord[];
   links: Link[];
-  next: (Link & ListPosition) | undefined;
+  next: NextLink | undefined;
   /** Whether `limit` kept a next page from being asked for. */
   isAtLimit: boolean;
-  /** Only in a paged list: for each row, hashes by which to know it again on a later page. */
-  rowHashes: string[][];
+  /** All but the blank ones, whether or not they gave a record. */
+  rows: ReadRow[];
   blankRows: number;
 }
 
@@ -57,10 +57,7 @@ function isFallbackOf(first: PageType, type: PageType): boolean {
 }
 
 /** A row and what has been made of it so far. */
-interface Row {
-  start: Value;
-  type: PageType;
-  fields: Fields;
+interface Row extends ReadRow {
   state: 'read' | 'blank' | 'rejected';
   flaws: Flaw[];
 }
@@ -89,11 +86,19 @@ class Harvester {
       const record = row.state === 'read' ? this.toRecord(row, index) : undefined;
       if (record) records.push(record);
     }
-    const { next, isAtLimit } = this.findNext(rows);
-    const isPaged = next !== undefined || context.position.page > 1;
-    const rowHashes = isPaged ? hashRows(rows.filter(({ state }) => state !== 'blank')) : [];
-    const blankRows = rows.filter(({ state }) => state === 'blank').length;
-    return { type: first, records, links: this.links, next, isAtLimit, rowHashes, blankRows };
+    let found: ReturnType<typeof findNext>;
+    for (const type of this.tried) found ??= findNext(type, rows, context);
+    const next = typeof found === 'object' ? { ...(first.as && { as: first.as }), ...found } : undefined;
+    const filled = rows.filter(({ state }) => state !== 'blank');
+    return {
+      type: first,
+      records,
+      links: this.links,
+      next,
+      isAtLimit: found === 'at limit',
+      rows: filled,
+      blankRows: rows.length - filled.length,
+    };
   }
 
   private findRows(type: PageType): Value[] {
@@ -158,41 +163,4 @@ class Harvester {
     }
     return { type, fields, row, key: type.key && JSON.stringify(type.key.map((name) => fields[name])) };
   }
-
-  private findNext(rows: Row[]): Pick<Harvest, 'next' | 'isAtLimit'> {
-    const { context, first } = this;
-    const here = context.position;
-    const position = { page: here.page + 1, offset: here.offset + rows.length };
-    for (const { name, next } of this.tried) {
-      if (next === undefined) continue;
-      const found: Link[] = [];
-      Object.assign(context, { type: name, position, fields: rows.at(-1)?.fields ?? {} });
-      next.find(context.page, context, found);
-      Object.assign(context, { position: here, fields: {} });
-      const [link] = found;
-      if (link === undefined) continue;
-      if (position.page > next.limit) return { next: undefined, isAtLimit: true };
-      return { next: { ...(first.as && { as: first.as }), ...link, ...position }, isAtLimit: false };
-    }
-    return { next: undefined, isAtLimit: false };
-  }
-}
-
-/**
- * A row is a repeat if its key is, or its source (a field may hold a clock), or if the whole page's values are
- * (the source may hold a token). Its own values alone prove nothing: two rows can well have the same.
- */
-function hashRows(rows: Row[]): string[][] {
-  const allValues = shortHash(JSON.stringify(rows.map(({ fields }) => fields)));
-  return rows.flatMap(({ start, type, fields }) => {
-    const hashes = type.readFields ? [allValues] : [];
-    const key = type.key?.map((name) => fields[name]);
-    if (key?.every(isFilled)) hashes.push(shortHash(JSON.stringify(key)));
-    if (type.rows) hashes.push(shortHash(textOf(toSource(start))));
-    return hashes.length === 0 ? [] : [hashes];
-  });
-}
-
-export function shortHash(text: string): string {
-  return createHash('sha256').update(text).digest('base64').slice(0, 16);
 }

@@ -22,7 +22,8 @@ export interface PageType {
   rows: Run | undefined;
   readFields: FieldsReader | undefined;
   follow: LinkFinder[];
-  next: { find: LinkFinder; limit: number } | undefined;
+  /** `counts`: which of `${page}` and `${offset}` its URL has. */
+  next: { find: LinkFinder; limit: number; counts: string[] } | undefined;
   otherwise: PageType | undefined;
 }
 
@@ -49,6 +50,7 @@ export function compilePageType(name: string, as: string | undefined, spec: Page
     next: next && {
       find: compileLink(next, linkSite.at('next'), 'next'),
       limit: next.limit ?? Number.POSITIVE_INFINITY,
+      counts: ['page', 'offset'].filter((name) => next.url?.includes(`\${${name}}`)),
     },
     otherwise: undefined,
   };

@@ -33,7 +33,8 @@ export class Crawl<Fields = Record<string, Json>> extends EventEmitter<CrawlEven
     const writer = batches.writable.getWriter();
     const toLoop: Output = {
       name: 'the loop over the records',
-      write: (lines) => writer.write(parseLines(lines)),
+      // This fails only once the loop has been left, which stops the crawl.
+      write: (lines) => writer.write(parseLines(lines)).catch(() => Promise.reject(new Error('it has been left'))),
       close: async () => undefined,
     };
     const report = this.start([toLoop]);

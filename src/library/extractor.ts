@@ -123,12 +123,12 @@ export class Extractor<Fields = Record<string, Json>> {
     if (input.body.length > plan.rule.http.maxBytes) return failedPage(input.url, tooLarge(plan.rule.http.maxBytes));
     const tracer = trace ? new Tracer(plan.rule.vars ?? {}) : undefined;
     const reading = new PageReading(plan, input, { as, tracer });
-    let result: Reading | Failure | undefined;
+    let result: Extraction<Fields> | Failure | undefined;
     finishesWithin(reading.timeoutMs, () => {
-      result = reading.read();
+      result = reading.read((read) => this.present(input.url, read));
     });
     result ??= reading.timedOut();
-    const extraction = 'cause' in result ? failedPage<Fields>(input.url, result) : this.present(input.url, result);
+    const extraction = 'cause' in result ? failedPage<Fields>(input.url, result) : result;
     return tracer ? { ...extraction, trace: tracer.chains } : extraction;
   }
 
@@ -142,7 +142,7 @@ export class Extractor<Fields = Record<string, Json>> {
     for (const { links: followed, next } of harvests) {
       for (const link of followed) links.set(JSON.stringify(link), { ...link, kind: 'follow' });
       if (next === undefined) continue;
-      const { page: _page, offset: _offset, ...link } = next;
+      const { position: _position, isPagedByHeaders: _isPagedByHeaders, ...link } = next;
       links.set(JSON.stringify(link), { ...link, kind: 'next' });
     }
     return { records, links: [...links.values()], failures: flaws.map((flaw) => ({ url, ...flaw })) };

@@ -43,7 +43,7 @@ export async function runPass(
   if (job.starts.length === 0) {
     throw job.source.error([{ path: [], message: 'a crawl needs "start": the URL to begin at' }]);
   }
-  const { output = job.outputs, fallbackOutput = [], state, fresh = false } = options;
+  const { output = job.outputs, fallbackOutput = [], state } = options;
   const named = checkTargets([output].flat());
   const dir =
     state === true
@@ -52,13 +52,8 @@ export async function runPass(
   const folder = new StateFolder(dir);
   let store: Store | undefined;
   try {
+    store = openPass(job, folder, options, events);
     const outputs = await openOutputs(named.length > 0 ? named : [fallbackOutput].flat(), job.plan);
-    try {
-      store = openPass(job, folder, fresh, events);
-    } catch (error) {
-      for (const opened of outputs) await opened.close(false);
-      throw error;
-    }
     return await crawlInto([...outputs, ...ownOutputs], job, store, options, events);
   } finally {
     store?.close();
@@ -87,10 +82,11 @@ async function crawlInto(
     stopReasons.push(reason);
     trouble.abort();
   };
-  const publisher = new Publisher(store.records, outputs, stop);
+  const stopped = signal ? AbortSignal.any([signal, trouble.signal]) : trouble.signal;
+  const publisher = new Publisher(store.records, outputs, stop, stopped);
   const coordinator = new Coordinator(job, store, {
     limit,
-    signal: signal ? AbortSignal.any([signal, trouble.signal]) : trouble.signal,
+    signal: stopped,
     events,
     createRunner: (listener) => new ThreadRunner(plan, listener, threads),
     onCommit: () => void publisher.catchUp(),
@@ -101,8 +97,8 @@ async function crawlInto(
   let files: string[] | undefined;
   try {
     const isComplete = await coordinator.run();
-    if (!isComplete && stopReasons.length === 0) stop('it was interrupted');
-    await publisher.catchUp();
+    const isWritten = await publisher.catchUp();
+    if (!(isComplete && isWritten) && stopReasons.length === 0) stop('it was interrupted');
     if (isComplete) unmet = unmetExpectations(plan, tally, limit);
     files = await publisher.close(stopReasons.length + unmet.length === 0);
     if (stopReasons.length === 0) endPass(store);

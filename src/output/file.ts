@@ -57,6 +57,7 @@ export class FileOutput implements Output {
   async close(publish: boolean): Promise<string | undefined> {
     const partial = `${this.name}.partial`;
     try {
+      if ((await this.file.stat()).nlink === 0) throw new Error(`another run, or someone, has replaced ${partial}`);
       if (publish) await this.file.datasync();
     } finally {
       await this.file.close();

@@ -7,24 +7,38 @@ interface Feed {
   cursor: number;
   running: Promise<void> | undefined;
   hasFailed: boolean;
+  /** Stops waiting for the write under way. */
+  abandon?: () => void;
 }
+
+/** Once the crawl is stopped, how long the outputs have to take what is left. */
+const GRACE_MS = 1_000;
 
 /** Feeds committed records to each output at its own pace. The store is the buffer, so a slow output costs no memory. */
 export class Publisher {
   private readonly feeds: Feed[];
+  private isClosed = false;
+  private graceTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly records: RecordTable,
     outputs: Output[],
     private readonly onFailure: (message: string) => void,
+    stopped: AbortSignal,
   ) {
+    const startGrace = () => {
+      if (!this.isClosed) this.graceTimer = setInterval(() => this.giveUp(), GRACE_MS);
+    };
+    if (stopped.aborted) startGrace();
+    else stopped.addEventListener('abort', startGrace, { once: true });
     this.feeds = outputs.map((output) => ({ output, cursor: 0, running: undefined, hasFailed: false }));
   }
 
-  /** Resolves when every output has all committed records, or has failed. */
-  async catchUp(): Promise<void> {
+  /** Waits for the outputs, and says whether they all have every committed record. */
+  async catchUp(): Promise<boolean> {
     for (const feed of this.feeds) if (this.isBehind(feed)) feed.running ??= this.feed(feed);
     await Promise.all(this.feeds.map(({ running }) => running));
+    return this.feeds.every(({ hasFailed }) => !hasFailed);
   }
 
   /** Gives the files that hold the records. */
@@ -34,7 +48,16 @@ export class Publisher {
       await feed.running;
       files.push(await feed.output.close(publish).catch((error) => this.fail(feed, error)));
     }
+    this.isClosed = true;
+    clearInterval(this.graceTimer);
     return files.filter((file) => file !== undefined);
+  }
+
+  private giveUp(): void {
+    for (const feed of this.feeds.filter(({ running }) => running)) {
+      feed.hasFailed = true;
+      feed.abandon?.();
+    }
   }
 
   private isBehind({ cursor, hasFailed }: Feed): boolean {
@@ -47,7 +70,10 @@ export class Publisher {
     try {
       while (this.isBehind(feed)) {
         const batch = this.records.after(feed.cursor);
-        await feed.output.write(batch.lines);
+        await new Promise<void>((resolve, reject) => {
+          feed.abandon = resolve;
+          feed.output.write(batch.lines).then(resolve, reject);
+        });
         feed.cursor += batch.count;
       }
     } catch (error) {

@@ -6,6 +6,7 @@ import type { Request } from '../visit/messages.js';
 export interface Target extends Omit<Request, 'id'> {
   /** The request for the first page of the paged list that this one continues. */
   list?: number;
+  isPagedByHeaders?: true;
   /** How many redirects it has been through. `url` is the latest hop. */
   hops?: number;
 }

@@ -1,5 +1,6 @@
 // What passes between the coordinator and `visit`. All of it is plain data, so it can cross threads and machines.
-import type { Flaw } from '../extract/context.js';
+import type { Flaw, ListPosition } from '../extract/context.js';
+import type { NextLink } from '../extract/paging.js';
 import type { Link } from '../extract/request-template.js';
 import type { Failure } from '../fetch/failure.js';
 
@@ -8,8 +9,7 @@ export interface Request extends Link {
   /** robots.txt is fetched like a page but comes back as text. */
   isRobots?: boolean;
   /** Its place in a paged list, from the second page on. */
-  page?: number;
-  offset?: number;
+  position?: ListPosition;
 }
 
 export interface OutcomeRecord {
@@ -28,8 +28,9 @@ export interface OutcomeHarvest {
   records: OutcomeRecord[];
   /** A bare URL stands for `{ url }`. Most links are no more than that, and strings cross threads much faster. */
   links: (string | Link)[];
-  next?: Omit<Request, 'id'>;
+  next?: NextLink;
   isAtLimit?: boolean;
+  /** Only in a paged list: for each row, hashes by which to know it again on a later page. */
   rowHashes?: string[][];
   blankRows?: number;
 }

@@ -31,11 +31,12 @@ export class PageReading {
     this.timeoutMs = LIMITS.pageTimeMs * (1 + Math.floor(input.body.length / LIMITS.pageTimeBytes));
   }
 
-  read(): Reading | Failure {
+  /** `use` must take what it needs of the reading: the page's memory is reused afterwards. */
+  read<Result>(use: (reading: Reading) => Result): Result | Failure {
     const { as, position, tracer } = this.options;
     try {
       this.context = new Context(new Page(this.input), position, tracer);
-      return { harvests: extractPage(this.plan, this.context, as), flaws: this.context.flaws };
+      return use({ harvests: extractPage(this.plan, this.context, as), flaws: this.context.flaws });
     } catch (error) {
       if (error instanceof PageError) return { cause: error.code, message: error.message, isPassing: false };
       // A library ran out of stack or of string space on this page, or met something that it cannot handle.

@@ -1,14 +1,12 @@
-import type { Harvest, PageRecord } from '../extract/extract.js';
-import { isFilled } from '../extract/fields.js';
 import type { Plan } from '../extract/plan.js';
 import { ACCEPT_ENCODING } from '../fetch/decompress.js';
 import { type Failure, statusFailure } from '../fetch/failure.js';
 import { redirectTarget, retryAfterMs, toHeaderValue } from '../fetch/headers.js';
 import { HttpClient, type HttpResponse } from '../fetch/http.js';
-import { stringifyJson } from '../page/json.js';
 import type { PageInput } from '../page/page.js';
 import { isWebUrl, withoutFragment } from '../page/url.js';
-import type { Outcome, OutcomeHarvest, OutcomeRecord, Request } from './messages.js';
+import type { Outcome, Request } from './messages.js';
+import { toPortable } from './portable.js';
 import { PageReading } from './read-page.js';
 import { TimedQueue } from './time-limit.js';
 
@@ -20,8 +18,6 @@ const NOT_A_PAGE =
 const ROBOTS_BYTES = 512 << 10;
 
 const isSuccess = (status: number) => status >= 200 && status < 300;
-const wantsPage = (status: number, headers: Record<string, string>) =>
-  isSuccess(status) && !NOT_A_PAGE.test(headers['content-type'] ?? '');
 
 /** Turns a request into an outcome. It knows nothing of the crawl, so it runs alike on any thread. */
 export class Visitor {
@@ -33,26 +29,27 @@ export class Visitor {
   ) {}
 
   async visit(request: Request, onAnswer: (id: number) => void): Promise<Outcome> {
-    const { id, as, page, offset = 0 } = request;
+    const { id, as, position } = request;
     const input = await this.fetch(request);
     if ('kind' in input) return input;
     if (request.isRobots) return { id, kind: 'robots', text: input.body.toString('utf8', 0, ROBOTS_BYTES) };
 
     onAnswer(id);
-    const reading = new PageReading(this.plan, input, { as, position: page ? { page, offset } : undefined });
+    const reading = new PageReading(this.plan, input, { as, position });
+    const { status = 200, body } = input;
     const read = (): Outcome => {
-      const result = reading.read();
+      const result = reading.read(({ harvests, flaws }): Outcome => {
+        return {
+          id,
+          kind: 'page',
+          status,
+          bytes: body.length,
+          harvests: toPortable(harvests, position !== undefined),
+          flaws,
+        };
+      });
       input.release();
-      if ('cause' in result) return failed(id, result);
-      const { status = 200, body } = input;
-      return {
-        id,
-        kind: 'page',
-        status,
-        bytes: body.length,
-        harvests: result.harvests.map(portable),
-        flaws: result.flaws,
-      };
+      return 'cause' in result ? failed(id, result) : result;
     };
     return this.queue.run(reading.timeoutMs, read, () => failed(id, reading.timedOut()));
   }
@@ -68,7 +65,7 @@ export class Visitor {
       body: request.body,
       timeoutMs: timeout,
       maxBytes: request.isRobots ? Math.max(maxBytes, ROBOTS_BYTES) : maxBytes,
-      wantsBody: request.isRobots ? isSuccess : wantsPage,
+      wantsBody: request.isRobots ? isSuccess : this.wantsPage,
     });
     if ('cause' in response) return failed(id, response);
     const { status, headers, body, release } = response;
@@ -79,6 +76,15 @@ export class Visitor {
     this.queue.clear();
     return this.client.close();
   }
+
+  private readonly wantsPage = (
+    status: number,
+    { 'content-type': type = '', 'content-length': length }: Record<string, string>,
+  ) => {
+    // Data is sometimes served as plain bytes, so only a size that no page may have shows them to be a download.
+    const isDownload = type.includes('octet-stream') && Number(length) > this.plan.rule.http.maxBytes;
+    return isSuccess(status) && !isDownload && !NOT_A_PAGE.test(type);
+  };
 
   private headersFor({ id, headers: own }: Request): Record<string, string> {
     const { userAgent } = this.plan.rule.http;
@@ -111,27 +117,4 @@ function withoutPage(id: number, url: string, { status, statusText, headers }: H
     isPassing: false,
     status,
   });
-}
-
-function portable({ type, records, links, next, isAtLimit, rowHashes, blankRows }: Harvest): OutcomeHarvest {
-  const harvest: OutcomeHarvest = {
-    type: type.name,
-    records: records.map(portableRecord),
-    links: links.map((link) =>
-      link.as === undefined && link.method === undefined && link.headers === undefined ? link.url : link,
-    ),
-  };
-  if (next) harvest.next = next;
-  if (isAtLimit) harvest.isAtLimit = true;
-  if (rowHashes.length > 0) harvest.rowHashes = rowHashes;
-  if (blankRows > 0) harvest.blankRows = blankRows;
-  return harvest;
-}
-
-function portableRecord({ type, fields, key, row }: PageRecord): OutcomeRecord {
-  const record: OutcomeRecord = { type: type.name, line: `${stringifyJson(fields)}\n`, row };
-  const unfilled = type.fieldNames.filter((name) => !isFilled(fields[name]));
-  if (key !== undefined) record.key = key;
-  if (unfilled.length > 0) record.unfilled = unfilled;
-  return record;
 }

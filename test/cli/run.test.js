@@ -113,6 +113,10 @@ describe('an unfinished pass', () => {
     running.child.kill(signal);
     expect((await running).code).toBe(code);
     expect(existsSync(path('out.jsonl'))).toBe(false);
+    expect(await again('--limit', '2')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('would end the unfinished'),
+    });
     expect(await again()).toMatchObject({
       code: 0,
       stderr: expect.stringMatching(/Resuming.*120 records from 120 pages/s),

@@ -64,3 +64,53 @@ test('an API is paged by offset in a JSON body, as its own type', async () => {
   const { records } = await crawl({ start: { url: `${site.url}/api`, json: { from: 0 }, as: 'api' }, pages: { api } });
   expect(records.map(({ n }) => n)).toEqual(items);
 });
+
+test.each([
+  ['starts that overlap', { start: '/?p={1..2}' }],
+  ['an ordinary link into its middle', { start: '/?p=1', follow: 'a' }],
+])('a numbered list goes on despite %s', async (_how, { start, ...rule }) => {
+  const render = (n) => (n <= 6 ? `${row(n)}<a href="?p=3"></a>` : '');
+  const site = await serve(({ url }) => render(Number(url.split('p=')[1])));
+  const { records } = await crawl({
+    start: site.url + start,
+    rows: 'li',
+    fields: { row: 'b' },
+    next: { url: '?p=${page}' },
+    ...rule,
+  });
+  expect(records.map((record) => record.row).sort()).toEqual(['1', '2', '3', '4', '5', '6']);
+});
+
+test('a list that a failure cuts short fails the run, however long it was', async () => {
+  const { rows, report } = await paged((n) => (n <= 30 ? row(n) : { status: 403 }));
+  expect([rows.length, report.reasons]).toEqual([30, [expect.stringContaining('a list was cut short')]]);
+});
+
+test('a top-level next that also matches on articles loses none of them', async () => {
+  const article = (n) => `<h1>${n}</h1><a class=next href="/a/${n + 1}">`;
+  const site = await serve({
+    '/': '<p><a href=/a/1></a><a href=/a/2></a>',
+    '/a/1': article(1),
+    '/a/2': article(2),
+    '/a/3': '<h1>3</h1>',
+  });
+  const { records } = await crawl({
+    start: site.url,
+    follow: 'p a',
+    next: 'a.next',
+    pages: { post: { match: '/a/', fields: { n: 'h1' } } },
+  });
+  expect(records.map(({ n }) => n).sort()).toEqual(['1', '2', '3']);
+});
+
+test('headers make a next page new only if nothing else does', async () => {
+  const site = await serve(({ url, headers }) =>
+    url === '/api' ? row(Math.min(headers['x-page'] ?? 1, 3)) : `${row(url)}<a href=/2></a>`,
+  );
+  const rowsOf = async (start, next) =>
+    (await crawl({ start: site.url + start, rows: 'li', fields: { row: 'b' }, next })).records
+      .map((record) => record.row)
+      .sort();
+  expect(await rowsOf('/{1,2}', { get: 'a', headers: { 'x-requested-with': 'x' } })).toEqual(['/1', '/2']);
+  expect(await rowsOf('/api', { url: '/api', headers: { 'x-page': '${page}' } })).toEqual(['1', '2', '3']);
+});

@@ -90,7 +90,8 @@ test('a page that is reached by several redirects and links gives one record', a
     '/r2': redirect('/r1', 301),
     '/page': '<p>x',
   };
-  const { paths, records } = await fetched(routes, { fields: { text: 'p' } });
+  const { paths, records, report } = await fetched(routes, { fields: { text: 'p' } });
+  expect(causesOf(report.skipped)).toEqual({ 'redirected to a page already seen': 2 });
   expect(paths).toEqual(['/', '/page', '/r1', '/r2']);
   expect(records).toHaveLength(1);
 });

@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { RuleError, run } from '../../dist/index.js';
@@ -41,10 +43,13 @@ test('events tell of pages, failures and progress, and finish() needs no loop', 
   expect(numbersOf(parseLines(read('out.jsonl')))).toEqual([1, 2]);
 });
 
-test('leaving the loop stops the crawl', async () => {
+test.each([0, 500])('leaving the loop after %i ms stops the crawl', async (pause) => {
   const { site, rule } = await numberedPages(5000, 10);
   const pass = run(rule);
-  for await (const _record of pass) break;
+  for await (const _record of pass) {
+    await sleep(pause);
+    break;
+  }
   expect((await pass.finish()).status).toBe('stopped');
   expect(site.paths().length).toBeLessThan(5000);
 });
@@ -58,6 +63,25 @@ test('the signal stops the crawl, and its state lets it go on', async () => {
   await expect(loop()).rejects.toMatchObject({ name: 'AbortError' });
   expect(numbersOf(await toArray(run(rule, { state })))).toEqual(upTo(200));
   expect(site.paths().filter((path) => path === '/1')).toHaveLength(1);
+});
+
+test('the signal stops a crawl whose output takes nothing', async () => {
+  const { rule } = await numberedPages(3);
+  const stop = new AbortController();
+  const output = new Writable({ write: () => stop.abort() });
+  expect((await run(rule, { output, signal: stop.signal }).finish()).status).toBe('stopped');
+});
+
+test('of two runs with one output file, neither publishes the other’s records', async () => {
+  const [slow, quick] = [await numberedPages(20, 50), await numberedPages(2)];
+  const { path, read } = folder();
+  const first = run(slow.rule, { output: path('out.jsonl') });
+  const [firstReport] = await Promise.all([
+    first.finish(),
+    once(first, 'page').then(() => run(quick.rule, { output: path('out.jsonl') }).finish()),
+  ]);
+  expect(firstReport).toMatchObject({ status: 'stopped', reasons: [expect.stringContaining('another run')] });
+  expect(numbersOf(parseLines(read('out.jsonl')))).toEqual([1, 2]);
 });
 
 test('a signal that has already fired fetches nothing', async () => {
