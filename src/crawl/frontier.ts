@@ -10,7 +10,7 @@ import { RecentMap } from './recent-map.js';
 import type { Scheduler } from './scheduler.js';
 import { countIn, type Tally } from './tally.js';
 
-const RECENT_LINKS = 30_000;
+const RECENT_LINKS = 60_000;
 
 /** The way into the crawl: scope, depth, page limit and the seen set. */
 export class Frontier {

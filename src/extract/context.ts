@@ -1,5 +1,6 @@
 import type { Json } from '../page/json.js';
 import type { Page } from '../page/page.js';
+import { LinkResolver } from './link-resolver.js';
 import type { Tracer } from './trace.js';
 import type { Value } from './values.js';
 
@@ -40,6 +41,7 @@ export class Context {
   jsonError: Error | undefined;
   /** Results that are the same for every row, by the chain that gave them. */
   readonly shared = new Map<object, { values: Value[]; step: string }>();
+  private resolver: LinkResolver | undefined;
 
   constructor(
     readonly page: Page,
@@ -47,6 +49,11 @@ export class Context {
     public tracer?: Tracer | undefined,
   ) {
     this.position = position;
+  }
+
+  get links(): LinkResolver {
+    this.resolver ??= new LinkResolver(this.page);
+    return this.resolver;
   }
 
   untraced<T>(work: () => T): T {

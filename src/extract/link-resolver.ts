@@ -1,44 +1,41 @@
 import type { Page } from '../page/page.js';
 import { isWebUrl, resolveUrl, withoutFragment } from '../page/url.js';
 
-const MAX_CACHED_LINKS = 20_000;
+const MAX_CACHED_LINKS = 50_000;
 /** By charset and folder, then by href. The pages of a site repeat one another's links. */
 const cachedLinks = new Map<string, Map<string, string | null>>();
 let cachedCount = 0;
 
-/** The address to request, or null for `mailto:`, `javascript:` and what is no URL at all. */
-export function resolveLink(href: string, page: Page): string | null {
-  const resolve = () => {
-    const url = resolveUrl(href, page.baseUrl, page.charset);
-    return url !== null && (isWebUrl(url) || (url.startsWith('file:') && page.baseUrl.startsWith('file:')))
-      ? withoutFragment(url)
-      : null;
-  };
-  // These depend on the page's own name, not just on its folder.
-  if (/^(?:https?:)?[\0- ]*(?:\?|$)/i.test(href.trimStart())) return resolve();
-  const links = linksInFolder(page);
-  let url = links.get(href);
-  if (url === undefined) {
-    url = resolve();
-    links.set(href, url);
-    cachedCount += 1 + (href.length >> 7);
-  }
-  return url;
-}
+/** Links that depend on the page's own name, not just on its folder. */
+const PAGE_RELATIVE = /^[\0- ]*(?:https?:)?[\0- ]*(?:\?|$)/i;
 
-const folderLinks = new WeakMap<Page, Map<string, string | null>>();
+/** Resolves the links of one page. */
+export class LinkResolver {
+  private readonly known: Map<string, string | null>;
 
-function linksInFolder(page: Page): Map<string, string | null> {
-  let links = folderLinks.get(page);
-  if (links !== undefined) return links;
-  if (++cachedCount > MAX_CACHED_LINKS) {
-    cachedLinks.clear();
-    cachedCount = 0;
+  constructor(private readonly page: Page) {
+    if (++cachedCount > MAX_CACHED_LINKS) {
+      cachedLinks.clear();
+      cachedCount = 0;
+    }
+    const path = page.baseUrl.replace(/[?#].*/, '');
+    const folder = `${page.charset} ${path.slice(0, path.lastIndexOf('/'))}`;
+    this.known = cachedLinks.get(folder) ?? new Map();
+    cachedLinks.set(folder, this.known);
   }
-  const path = page.baseUrl.replace(/[?#].*/, '');
-  const folder = `${page.charset} ${path.slice(0, path.lastIndexOf('/'))}`;
-  links = cachedLinks.get(folder) ?? new Map();
-  cachedLinks.set(folder, links);
-  folderLinks.set(page, links);
-  return links;
+
+  /** The address to request, or null for `mailto:`, `javascript:` and what is no URL at all. `href` has no fragment. */
+  resolve(href: string): string | null {
+    const cached = this.known.get(href);
+    if (cached !== undefined) return cached;
+    const { baseUrl, charset } = this.page;
+    const url = resolveUrl(href, baseUrl, charset);
+    const isWanted = url !== null && (isWebUrl(url) || (url.startsWith('file:') && baseUrl.startsWith('file:')));
+    const address = isWanted ? withoutFragment(url) : null;
+    if (!PAGE_RELATIVE.test(href)) {
+      this.known.set(href, address);
+      cachedCount += 1 + (href.length >> 7);
+    }
+    return address;
+  }
 }

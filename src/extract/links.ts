@@ -7,7 +7,6 @@ import { addressOf } from './address.js';
 import { ALL_PLACES, compileChain } from './chain.js';
 import type { Context } from './context.js';
 import { readForm } from './form.js';
-import { resolveLink } from './link-resolver.js';
 import { lookupIn } from './placeholders.js';
 import { type Link, RequestTemplate, renderUrl } from './request-template.js';
 import type { Site } from './site.js';
@@ -30,26 +29,18 @@ export function compileLink(spec: LinkSpec, site: Site, label: string): LinkFind
   if (typeof get === 'string' && /^\/[^[(]*(?:\?\w+=|\$\{)/.test(get))
     site.refuse(`this is read as a selector; for an address, write { url: '${get}' }`);
   const chain = get === undefined ? null : compileChain(get, site.at('get'), ALL_PLACES);
-  const isTemplated = urlText !== undefined || request.hasBody;
+  const isPlain = urlText === undefined && !request.hasBody;
 
-  const build = (value: Value, context: Context): Link | null => {
+  const templated = (value: Value, context: Context): Link | undefined => {
     const { page } = context;
-    const isForm = value instanceof Node && value.name === 'form' && !value.tree.isXml;
-    const given = !isForm && value instanceof Node && value.kind === Kind.Element ? (addressOf(value) ?? value) : value;
+    const isElement = value instanceof Node && value.kind === Kind.Element;
     // `hasMore: false` and an empty cursor both mean that there is no link.
-    if (
-      chain !== null &&
-      !(value instanceof Node && value.kind === Kind.Element) &&
-      (value === false || toJson(value) === null)
-    )
-      return null;
-    const lookup = lookupIn(context, site.vars, given);
-    let href: string | null = (isForm && value.attribute('action')) || page.url;
-    if (urlTemplate) href = renderUrl(urlTemplate, lookup, page.charset);
-    const url = href === null ? null : resolveLink(withoutFragment(href), page);
-    return url === null
-      ? null
-      : request.build(url, lookup, page.charset, isForm ? readForm(value, page.charset) : undefined);
+    if (chain !== null && !isElement && (value === false || toJson(value) === null)) return undefined;
+    const form = isForm(value) ? value : undefined;
+    const lookup = lookupIn(context, site.vars, isElement && !form ? (addressOf(value) ?? value) : value);
+    const href = urlTemplate ? renderUrl(urlTemplate, lookup, page.charset) : form?.attribute('action') || page.url;
+    const url = href === null ? null : context.links.resolve(withoutFragment(href));
+    return url === null ? undefined : request.build(url, lookup, page.charset, form && readForm(form, page.charset));
   };
 
   return (start, context, found) => {
@@ -57,15 +48,19 @@ export function compileLink(spec: LinkSpec, site: Site, label: string): LinkFind
     context.tracer?.beginChain(context.type, label);
     const seen = new Set<string>();
     for (const value of chain ? chain([start], context) : [start]) {
-      if (isTemplated || (value instanceof Node && value.name === 'form')) {
-        const link = build(value, context);
-        if (link !== null) found.push(link);
+      if (!isPlain || isForm(value)) {
+        const link = templated(value, context);
+        if (link) found.push(link);
         continue;
       }
       const href = typeof value === 'boolean' ? '' : withoutFragment(addressOf(value) ?? '');
-      if (href === '' || seen.size === seen.add(href).size) continue;
-      const url = resolveLink(href, context.page);
-      if (url !== null) found.push(request.build(url, lookupIn(context, site.vars, href), context.page.charset));
+      const url = href === '' ? null : context.links.resolve(href);
+      if (url === null || seen.size === seen.add(url).size) continue;
+      found.push(request.build(url, lookupIn(context, site.vars, href), context.page.charset));
     }
   };
+}
+
+function isForm(value: Value): value is Node & { name: 'form' } {
+  return value instanceof Node && value.name === 'form' && !value.tree.isXml;
 }

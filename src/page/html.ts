@@ -5,12 +5,14 @@ import { Node } from './node.js';
 import { Content, Scanner, type TokenSink } from './scanner.js';
 import { Byte, Decoding, isSpace, Source } from './source.js';
 import type { TagName } from './tag-names.js';
-import { Cell, checkDepth, type Handle, Kind, packType, Space, spaceOfUri, Tree } from './tree.js';
+import { Cell, type Handle, Kind, MAX_DEPTH, refuseDepth, Space, spaceOfUri, Tree, Type } from './tree.js';
 import { HandleAdapter, type HandleMap } from './tree-adapter.js';
 
 const { CHARACTER, COMMENT, END_TAG, EOF, NULL_CHARACTER, START_TAG, WHITESPACE_CHARACTER } = Token.TokenType;
 const { IN_BODY, IN_CAPTION, IN_CELL, TEXT } = InsertionMode;
 const { DATA, RAWTEXT, RCDATA, SCRIPT_DATA } = TokenizerMode;
+const maxDepth = MAX_DEPTH;
+const { HTML } = html.NS;
 const { BASE } = html.TAG_ID;
 
 export function parseHtml(source: Source): Node {
@@ -74,7 +76,7 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
     this.tokenStart = start;
     this.tokenEnd = end;
     this.onStartTag(new TagToken(START_TAG, tag.name, tag.id, selfClosing, this.tree.attributes, attributes));
-    checkDepth(this.openElements.depth);
+    if (this.openElements.depth > maxDepth) refuseDepth();
     const { state } = this.tokenizer;
     if (state === DATA) return Content.Markup;
     this.tokenizer.state = DATA;
@@ -164,21 +166,27 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
 
   private attach(token: TagToken, namespace: html.NS, end: number): Handle {
     const { tree } = this;
-    const space = spaceOfUri(namespace);
+    const space = namespace === HTML ? Space.Html : spaceOfUri(namespace);
     if (space !== Space.Html) tree.isAllHtml = false;
-    const type = packType(Kind.Element, space, token.tagID || tree.nameId(token.tagName));
+    const type =
+      Kind.Element | (space << Type.SpaceShift) | ((token.tagID || tree.nameId(token.tagName)) << Type.NameShift);
     const element = tree.create(type, token === this.currentToken ? this.tokenStart : -1, end, token.position);
     if (token.read !== null) tree.setDecoded(element, token.read);
-    const { parent, beforeElement } = this._getInsertionLocation();
-    tree.insert(parent, element, beforeElement ?? 0);
+    if (this.fosterParentingEnabled) this._attachElementToTree(element, null, this._getInsertionLocation());
+    else tree.insert(this.openElements.currentTmplContentOrNode, element, 0);
     return element;
   }
 
   override onItemPop(node: Handle, isTop: boolean): void {
-    const { tree, currentToken: token } = this;
-    const isClosedByName = token?.type === END_TAG && token.tagName === tree.nameOf(node);
-    const isOwnTag = isClosedByName || tree.cell(node, Cell.Start) === this.tokenStart;
-    tree.setCell(node, Cell.End, isOwnTag ? this.tokenEnd : this.tokenStart);
+    const { cells } = this.tree;
+    const token = this.currentToken;
+    const type = cells[node + Cell.Type] as number;
+    const isClosedByName =
+      token !== null &&
+      token.type === END_TAG &&
+      (token.tagID || this.tree.nameId(token.tagName)) === type >> Type.NameShift;
+    cells[node + Cell.End] =
+      isClosedByName || cells[node + Cell.Start] === this.tokenStart ? this.tokenEnd : this.tokenStart;
     super.onItemPop(node, isTop);
   }
 }

@@ -1,4 +1,4 @@
-import type { AttributeTable } from './attributes.js';
+import { type AttributeTable, NO_ATTRIBUTE } from './attributes.js';
 import { rawTextEnd, scriptEnd } from './raw-text.js';
 import { Byte, Decoding, isSpace, type Source } from './source.js';
 import { internTagName, NAME_CODES, type TagName } from './tag-names.js';
@@ -47,19 +47,19 @@ export class Scanner {
   /** Reads any text, and the markup after it. Like the methods below it, gives the offset at which to go on. */
   private textAndMarkup(start: number): number {
     const { bytes, length } = this;
-    let at = this.source.find(Byte.LessThan, start);
-    while (at < length && !this.opensMarkup(at)) at = this.source.find(Byte.LessThan, at + 1);
-    if (at > start) this.sink.text(start, at, Decoding.Text);
-    if (at === length) return at;
-    const nameStart = bytes[at + 1] === Byte.Slash ? at + 2 : at + 1;
-    return isLetter(bytes[nameStart] as number) ? this.tag(at, nameStart) : this.otherMarkup(at);
-  }
-
-  private opensMarkup(at: number): boolean {
-    if (at + 1 === this.length) return false;
-    const next = this.bytes[at + 1] as number;
-    if (next === Byte.Slash) return at + 2 < this.length;
-    return isLetter(next) || next === Byte.Bang || next === Byte.QuestionMark;
+    for (let at = start; ; at++) {
+      if (bytes[at] !== Byte.LessThan) at = this.source.find(Byte.LessThan, at);
+      const next = at + 1 < length ? (bytes[at + 1] as number) : Byte.Nul;
+      const nameStart = next === Byte.Slash ? at + 2 : at + 1;
+      const letter = nameStart < length ? (bytes[nameStart] as number) | 32 : 0;
+      const isTag = letter >= Byte.LowerA && letter <= Byte.LowerZ;
+      const isOther = next === Byte.Bang || next === Byte.QuestionMark || (next === Byte.Slash && nameStart < length);
+      if (!isTag && !isOther && at + 1 < length) continue;
+      const textEnd = isTag || isOther ? at : length;
+      if (textEnd > start) this.sink.text(start, textEnd, Decoding.Text);
+      if (isTag) return this.tag(at, nameStart);
+      return isOther ? this.otherMarkup(at) : length;
+    }
   }
 
   /** A tag that the input cuts short is dropped. */
@@ -73,7 +73,8 @@ export class Scanner {
       hash = ((hash << 6) ^ (hash >> 24) ^ code) & 0x3fffffff;
     }
     const first = attributes.length;
-    const end = this.attributesUntilTagEnd(nameEnd);
+    const isBare = nameEnd < length && bytes[nameEnd] === Byte.GreaterThan;
+    const end = isBare ? nameEnd + 1 : this.attributesUntilTagEnd(nameEnd);
     if (end === -1) return length;
 
     const tag = internTagName(this.source, nameStart, nameEnd, hash);
@@ -81,7 +82,13 @@ export class Scanner {
       this.sink.endTag(tag, start, end);
       return end;
     }
-    const content = this.sink.startTag(tag, start, end, attributes.endTag(first), this.selfClosing);
+    const content = this.sink.startTag(
+      tag,
+      start,
+      end,
+      isBare ? NO_ATTRIBUTE : attributes.endTag(first),
+      !isBare && this.selfClosing,
+    );
     return content === Content.Markup ? end : this.textContent(end, tag.name, content);
   }
 
@@ -174,8 +181,4 @@ export class Scanner {
     sink.comment(start, length - (unfinishedClose?.[0].length ?? 0));
     return length;
   }
-}
-
-function isLetter(byte: number): boolean {
-  return (byte | 32) >= 97 && (byte | 32) <= 122;
 }

@@ -30,6 +30,8 @@ export const enum Byte {
   Equals = 61,
   GreaterThan = 62,
   QuestionMark = 63,
+  LowerA = 97,
+  LowerZ = 122,
 }
 
 /** Node has had this since 0.x without listing it; it skips `toString`'s checks, which show in profiles. */

@@ -64,8 +64,7 @@ const nodeAllowance = (bytes: number) => Math.min(MAX_NODES, 50_000 + bytes);
 
 const spare: Spare = {};
 
-export function checkDepth(depth: number): void {
-  if (depth <= MAX_DEPTH) return;
+export function refuseDepth(): never {
   throw new PageError('nested too deeply', `elements are nested more than ${MAX_DEPTH.toLocaleString('en')} deep`);
 }
 
@@ -228,8 +227,9 @@ export class Tree extends Arena {
 
   /** As `insert`, but joins the text to a text node that is already there. */
   insertText(parent: Handle, text: Handle, before: Handle): void {
-    const neighbour = before === 0 ? this.cell(parent, Cell.Last) : this.cell(before, Cell.Previous);
-    if (neighbour === 0 || this.kindOf(neighbour) !== Kind.Text) this.insert(parent, text, before);
+    const { cells } = this;
+    const neighbour = cells[before === 0 ? parent + Cell.Last : before + Cell.Previous] as Handle;
+    if (((cells[neighbour + Cell.Type] as number) & Type.KindMask) !== Kind.Text) this.insert(parent, text, before);
     else this.setDecoded(neighbour, this.dataOf(neighbour) + this.dataOf(text));
   }
 
@@ -251,7 +251,7 @@ export class Tree extends Arena {
   }
 }
 
-export function packType(kind: Kind, space: Space, nameId: number): number {
+function packType(kind: Kind, space: Space, nameId: number): number {
   return kind | (space << Type.SpaceShift) | (nameId << Type.NameShift);
 }
 

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { decodeHTMLStrict } from 'entities/decode';
 import { Node } from './node.js';
 import { type Source, unpinned } from './source.js';
-import { Cell, checkDepth, Kind, Tree } from './tree.js';
+import { Cell, Kind, MAX_DEPTH, refuseDepth, Tree } from './tree.js';
 
 const require = createRequire(import.meta.url);
 
@@ -18,7 +18,7 @@ export function parseXml(source: Source): Node {
   const parser = new Parser(
     {
       onopentag(name, written) {
-        checkDepth(++depth);
+        if (++depth > MAX_DEPTH) refuseDepth();
         const attributes = Object.entries(written).map(([key, value]) => ({
           name: fromView(key),
           value: decodeHTMLStrict(fromView(value).replace(/\r\n|[\t\n\r]/g, ' ')),
