@@ -62,9 +62,13 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
   private tree!: Tree;
   private tokenStart = 0;
   private tokenEnd = 0;
+  /** Tree construction does not keep end tags, nor text outside tables, so one object serves for all of them. */
+  private endToken!: TagToken;
+  private readonly wholeText: TextToken = { type: CHARACTER, chars: '', node: 0, location: null };
 
   build(tree: Tree): void {
     this.tree = tree;
+    this.endToken = new TagToken(END_TAG, '', html.TAG_ID.UNKNOWN, false, tree.attributes, NO_ATTRIBUTE);
     new Scanner(tree.source, tree.attributes, this).run();
     this.currentToken = null;
     this.tokenStart = tree.source.length;
@@ -88,7 +92,10 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
   endTag(tag: TagName, start: number, end: number): void {
     this.tokenStart = start;
     this.tokenEnd = end;
-    this.onEndTag(new TagToken(END_TAG, tag.name, tag.id, false, this.tree.attributes, NO_ATTRIBUTE));
+    const token = this.endToken;
+    token.tagName = tag.name;
+    token.tagID = tag.id;
+    this.onEndTag(token);
   }
 
   text(start: number, end: number, decoding: Decoding): void {
@@ -97,11 +104,9 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
       const isWhole = this.takesMixedText();
       if (isWhole || isBlank(source.bytes, start, end)) {
         this.skipNextNewLine = false;
-        this.sendText(
-          isWhole ? CHARACTER : WHITESPACE_CHARACTER,
-          '',
-          this.tree.create(Kind.Text, start, end, decoding),
-        );
+        this.wholeText.node = this.tree.create(Kind.Text, start, end, decoding);
+        if (isWhole) this.onCharacter(this.wholeText);
+        else this.sendText(WHITESPACE_CHARACTER, '', this.wholeText.node);
         return;
       }
     }
@@ -148,9 +153,13 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
   // The overrides below differ from parse5's only in that they keep offsets, and leave text and attributes undecoded.
 
   override _insertCharacters(token: Token.CharacterToken): void {
-    const { parent, beforeElement } = this._getInsertionLocation();
     const node = (token as TextToken).node || this.treeAdapter.createTextNode(token.chars);
-    this.tree.insertText(parent, node, beforeElement ?? 0);
+    const fostered = this.fosterParentingEnabled ? this._getInsertionLocation() : undefined;
+    this.tree.insertText(
+      fostered?.parent ?? this.openElements.currentTmplContentOrNode,
+      node,
+      fostered?.beforeElement ?? 0,
+    );
   }
 
   override _appendElement(token: Token.TagToken, namespace: html.NS): void {

@@ -24,7 +24,7 @@ interface Job {
 }
 
 /** After this long, finished jobs are handed on and the sockets get their turn. */
-const TURN_MS = 4;
+const TURN_MS = 8;
 
 /** Runs work, and gives false if it was stopped for taking longer than this. */
 export type TimeKeeper = (timeoutMs: number, work: () => void) => boolean;

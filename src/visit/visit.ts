@@ -17,6 +17,9 @@ const NOT_A_PAGE =
 /** RFC 9309 asks crawlers to read at least 500 KB of robots.txt. */
 const ROBOTS_BYTES = 512 << 10;
 
+/** A larger page keeps its host's slot until it has been read, so that few of them wait in memory. */
+const SMALL_PAGE_BYTES = 128 << 10;
+
 const isSuccess = (status: number) => status >= 200 && status < 300;
 
 /** Turns a request into an outcome. It knows nothing of the crawl, so it runs alike on any thread. */
@@ -34,7 +37,7 @@ export class Visitor {
     if ('kind' in input) return input;
     if (request.isRobots) return { id, kind: 'robots', text: input.body.toString('utf8', 0, ROBOTS_BYTES) };
 
-    onAnswer(id);
+    if (input.body.length < SMALL_PAGE_BYTES) onAnswer(id);
     const reading = new PageReading(this.plan, input, { as, position });
     const { status = 200, body } = input;
     const read = (): Outcome => {
