@@ -1,10 +1,9 @@
-import { createRequire } from 'node:module';
+import { unescape as percentDecode } from 'node:querystring';
 import type { Agent, Dispatcher } from 'undici';
+import { createAgent } from './agent.js';
 import { BodyBuffer } from './body-buffer.js';
 import { decompress } from './decompress.js';
 import { type Failure, networkFailure, tooLarge } from './failure.js';
-
-const require = createRequire(import.meta.url);
 
 export interface HttpRequest {
   url: string;
@@ -30,7 +29,6 @@ export interface HttpResponse {
 
 /** An unwanted body up to this size is read anyway, which is cheaper than a new connection. */
 const DRAINED_BYTES = 32 << 10;
-const CONNECT_TIMEOUT_MS = 10_000;
 
 /** One exchange at a time, with no redirects or retries: those are the coordinator's. */
 export class HttpClient {
@@ -58,15 +56,8 @@ export class HttpClient {
   }
 }
 
-function createAgent(timeoutMs: number): Agent {
-  const undici = require('undici') as typeof import('undici');
-  const connect = { timeout: Math.min(timeoutMs, CONNECT_TIMEOUT_MS), autoSelectFamily: true };
-  return new undici.Agent({ connect, headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 256 << 10 });
-}
-
 function basicAuthorization({ username, password }: URL): string {
-  const { unescapeBuffer } = require('node:querystring');
-  return `Basic ${unescapeBuffer(`${username}:${password}`).toString('base64')}`;
+  return `Basic ${Buffer.from(percentDecode(`${username}:${password}`)).toString('base64')}`;
 }
 
 class Exchange implements Dispatcher.DispatchHandler {

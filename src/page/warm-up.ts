@@ -12,13 +12,13 @@ const ODDITIES = [
   '<table><tbody><tr><td><table></table></td></tr></tbody> a<b></b></table><ul><li>a<li><p>a</ul><dl><dt>a<dd>a</dl>',
   '<select> <optgroup><option>a</option><option>a</optgroup></select><template><p>a</template><input type=hidden>',
   '<svg viewbox=1 xlink:href=a> <g><path d=a /><!-- c --></g><title>a</title></svg><math><mi>a</mi></math>',
-  '<p><b><i a=1><u><s>a<p>a</b></i></u></s><b><div>a</b></div><a>a<a>a</a><h1>a</h2>',
+  '<p><b><i a=1><u><s><em>a</em><a b=1>a</a><p>a</b></i></u></s><b><div>a</b></div><a>a<a>a</a><h1>a</h2>',
 ].join('');
 const ROUNDS = 4;
 
 /**
  * V8 optimises only the branches that it has seen taken, and compiles a function anew whenever a page takes another.
- * Taking all the common ones first halves the compiler's work in a long crawl.
+ * Taking all the common ones first spares it much of that.
  */
 export function warmUpParser(): void {
   const everyTag = KNOWN_NAMES.filter((name) => /^(?!$|plaintext|frameset|body|html)/.test(name)).map(
