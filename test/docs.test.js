@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import Ajv from 'ajv';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { STEPS } from '../dist/extract/steps/index.js';
 import { check } from '../dist/index.js';
 import { projectDir } from './support/environment.js';
@@ -20,11 +22,22 @@ async function liveSamples(path, language) {
   return samples(path, language).map((code) => code.replaceAll('http://127.0.0.1:8000', site.url));
 }
 
-test('every rule in the manual is valid', async () => {
+test('every rule in the manual is valid, and the JSON Schema agrees', async () => {
   const pages = ['README.md', ...readdirSync(join(projectDir, 'docs')).map((name) => `docs/${name}`)];
   const rules = pages.flatMap((page) => samples(page, 'yaml'));
   expect(rules.length).toBeGreaterThan(5);
-  for (const rule of rules) await check(folder({ 'rule.yaml': rule }).path('rule.yaml'));
+  const fitsSchema = new Ajv({ strict: false }).compile(JSON.parse(read('dist/rule.schema.json')));
+  for (const rule of rules) {
+    await check(folder({ 'rule.yaml': rule }).path('rule.yaml'));
+    expect(fitsSchema(parse(rule)), rule).toBe(true);
+  }
+  const slips = [
+    { feilds: {} },
+    { http: { retries: 'many' } },
+    { fields: { a: [{ cs: 'p' }] } },
+    { pages: { a: { row: 'li' } } },
+  ];
+  expect(slips.filter((slip) => fitsSchema(slip))).toEqual([]);
 });
 
 test('the manual names every step', () => {

@@ -1,11 +1,9 @@
-import { readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { symlinkSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { check, createExtractor, RuleError } from '../../dist/index.js';
 import { loadJob } from '../../dist/library/load-job.js';
 import { parseRanges } from '../../dist/rule/ranges.js';
-import { projectDir } from '../support/environment.js';
 import { bytes, serve } from '../support/site.js';
 import { folder } from '../support/windrow.js';
 
@@ -203,10 +201,4 @@ describe('start', () => {
   ])('a URL file %j is refused', async (content, words) => {
     expect(await problemsOf('start: { file: urls.txt }', { 'urls.txt': content })).toContain(words);
   });
-});
-
-test('the JSON Schema lists keys, steps and defaults', () => {
-  const schema = readFileSync(join(projectDir, 'dist/rule.schema.json'), 'utf8');
-  for (const part of ['"additionalProperties": false', '"otherwise"', '"between"', '"default": "250ms"'])
-    expect(schema).toContain(part);
 });
