@@ -23,7 +23,7 @@ function fromConda(spec, program) {
 /** Each prepares itself and gives a function from the job to a command line. */
 export const CONTENDERS = {
   windrow: () => (site, url, out, dir) => [
-    ...[process.execPath, here('../dist/cli/main.js'), 'run', here(site === 'news' ? 'news.yaml' : 'manual.yaml')],
+    ...[process.execPath, here('../dist/bin/windrow.js'), 'run', here(site === 'news' ? 'news.yaml' : 'manual.yaml')],
     ...['--var', `start=${url}`, '-o', out, '--state', join(dir, 'state')],
   ],
 

@@ -1,13 +1,24 @@
-// Compiles the source, which also checks its types, and writes the rule's JSON Schema beside it.
+// Compiles the source, which also checks its types, bundles the command and writes the rule's JSON Schema beside it.
 import { spawnSync } from 'node:child_process';
-import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { toJsonSchema } from '@valibot/to-json-schema';
+import { build } from 'rolldown';
 import { specialiseParse5 } from './specialise-parse5.mjs';
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 rmSync('dist', { recursive: true, force: true });
 specialiseParse5('dist/parse5');
 if (spawnSync('tsc', { stdio: 'inherit', shell: true }).status !== 0) process.exit(1);
-chmodSync('dist/cli/main.js', 0o755);
+
+// Loading a hundred small modules is a quarter of what `windrow try` costs, so the command gets them in a few files.
+await build({
+  input: { windrow: 'dist/cli/main.js', worker: 'dist/visit/worker.js' },
+  platform: 'node',
+  external: (id) => Object.keys(dependencies).some((name) => id === name || id.startsWith(`${name}/`)),
+  output: { dir: 'dist/bin', chunkFileNames: '[name]-[hash].js' },
+});
+chmodSync('dist/bin/windrow.js', 0o755);
 
 const { ruleSchema } = await import('../dist/extract/plan.js');
 // Checks that JSON Schema cannot express are left to `windrow check`.

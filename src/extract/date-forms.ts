@@ -7,16 +7,17 @@ export interface Clock {
   offset?: number | undefined;
 }
 
-const ISO = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(?:(Z)|([+-])(\d\d):?(\d\d)?)?$/;
+const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:(Z)|([+-])(\d\d):?(\d\d)?)?)?$/;
 
 /** Machines write any number of decimals for the seconds, and chrono misreads all but three. */
 export function readIso(text: string): Clock | undefined {
-  const [, day, time, fraction = '', utc, sign, hours = '0', minutes = '0'] = ISO.exec(text) ?? [];
+  const [, day, time, second = '00', fraction = '', utc, sign, hours = '0', minutes = '0'] = ISO.exec(text) ?? [];
+  const whole = `${day}T${time ?? '00:00'}:${second}`;
   // A day or an hour that does not exist comes back as another, or not at all.
-  if (!new Date(`${day}T${time}Z`).toJSON()?.startsWith(`${day}T${time}`)) return undefined;
-  const parts = [...`${day}-${time}`.split(/[-:]/), fraction.padEnd(3, '0').slice(0, 3)].map(Number) as Clock['parts'];
+  if (!new Date(`${whole}Z`).toJSON()?.startsWith(whole)) return undefined;
+  const parts = [...whole.split(/[-T:]/), fraction.padEnd(3, '0').slice(0, 3)].map(Number) as Clock['parts'];
   const offset = (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
-  return { parts, precision: 'time', offset: (utc ?? sign) ? offset : undefined };
+  return { parts, precision: time ? 'time' : 'day', offset: (utc ?? sign) ? offset : undefined };
 }
 
 /** Year-first dates have many spellings, in several scripts. One is enough for the parser. */

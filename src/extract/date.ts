@@ -79,8 +79,6 @@ export class DateReader {
 
   private readFreely(text: string, now: number): Clock | { problem: string } {
     if (/^\d{10}$|^\d{13}$/.test(text)) return this.clockAt(Number(text.padEnd(13, '0')));
-    const iso = readIso(text);
-    if (iso) return iso;
     if (JUST_NOW.test(text)) return this.clockAt(now - (now % 1000));
 
     // CST is China's time as well as Chicago's. The rule's zone says which.
@@ -88,6 +86,8 @@ export class DateReader {
     if (shortZone && this.options.zone === undefined)
       return { problem: `has${shortZone}, which names several zones; give date a zone` };
     const plain = toPlainForm(text.replace(AMBIGUOUS_ZONE, ''));
+    const iso = readIso(plain);
+    if (iso) return iso;
     if (/\d{4}-(?:1[3-9]|[2-9]\d)-/.test(plain)) return { problem: 'has no such month' };
     const [, first, second] = /(?<![\d./-])(\d{1,2})[./-](\d{1,2})[./-](?:\d{4}|\d\d)(?!\d)/.exec(plain) ?? [];
     const isOrderOpen = Number(first) <= 12 && Number(second) <= 12 && Number(first) !== Number(second);

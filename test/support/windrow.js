@@ -6,7 +6,7 @@ import { onTestFinished } from 'vitest';
 import { extract, run } from '../../dist/index.js';
 import { projectDir } from './environment.js';
 
-export const cliPath = join(projectDir, 'dist/cli/main.js');
+export const cliPath = join(projectDir, 'dist/bin/windrow.js');
 
 /** Runs a rule through the library, with no delay unless the rule sets one. */
 export async function crawl(rule, options) {
