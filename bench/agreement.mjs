@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
  * The peers take all text, scripts included, and two of them do not build the browser's tree.
  * So whitespace is ignored, and a small share of pages may differ; the share is printed.
  */
-const LEAST_SAME_TEXT = { small: 0.99, large: 0.99, news: 0.7 };
+const LEAST_SAME_TEXT = { small: 0.99, large: 0.99, news: 0.9 };
 
 /** By URL, a digest of each record's text. Throws if a URL comes twice. */
 export async function digestRecords(file) {

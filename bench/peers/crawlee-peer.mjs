@@ -16,7 +16,9 @@ const crawler = new CheerioCrawler(
     maxConcurrency: 32,
     useSessionPool: false,
     persistCookiesPerSession: false,
-    async requestHandler({ $, request, addRequests }) {
+    async requestHandler({ $, request, response, addRequests }) {
+      // Crawlee hands over error pages too; the job records only those that exist.
+      if (response.statusCode !== 200) return;
       const text = (node) => $(node).text().replace(/\s+/g, ' ').trim();
       const record = {
         url: request.url,

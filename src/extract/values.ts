@@ -36,6 +36,7 @@ export function toText(value: Value): string {
 
 /** A value as it stands in a record. Blank is null. */
 export function toJson(value: Value): Json {
+  if (value instanceof Node) return visibleText(value) || null;
   if (!isText(value) && !(value instanceof LongNumber)) return value as Json;
   const text = toText(value);
   return text.trim() === '' ? null : text;

@@ -196,7 +196,12 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
       (token.tagID || this.tree.nameId(token.tagName)) === type >> Type.NameShift;
     cells[node + Cell.End] =
       isClosedByName || cells[node + Cell.Start] === this.tokenStart ? this.tokenEnd : this.tokenStart;
-    super.onItemPop(node, isTop);
+    if (!this.tree.isAllHtml) super.onItemPop(node, isTop);
+  }
+
+  /** All that parse5 does on a push or a pop is to note whether it is now in SVG or MathML. */
+  override onItemPush(node: Handle, tagId: number, isTop: boolean): void {
+    if (this.tree?.isAllHtml === false) super.onItemPush(node, tagId, isTop);
   }
 }
 

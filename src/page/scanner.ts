@@ -114,11 +114,11 @@ export class Scanner {
     let at = nameStart + 1;
     while (at < length && bytes[at] !== Byte.Equals && nameCodes[bytes[at] as number] !== 0) at++;
     const nameEnd = at;
-    at = this.afterSpaces(at);
+    if (at < length && bytes[at] !== Byte.Equals) at = this.afterSpaces(at);
     let valueStart = at;
     let valueEnd = at;
     if (at < length && bytes[at] === Byte.Equals) {
-      at = this.afterSpaces(at + 1);
+      if (++at < length && bytes[at] !== Byte.DoubleQuote) at = this.afterSpaces(at);
       const quote = at < length ? (bytes[at] as number) : 0;
       if (quote === Byte.DoubleQuote || quote === Byte.SingleQuote) {
         valueStart = at + 1;

@@ -74,10 +74,12 @@ export function ownText(parent: Node): string {
 }
 
 function writeChildren(tree: Tree, parent: Handle, preformatted: boolean, descends: boolean): void {
-  for (let node = tree.cell(parent, Cell.First); node !== 0; node = tree.cell(node, Cell.Next)) {
-    const kind = tree.kindOf(node);
+  const { cells } = tree;
+  for (let node = cells[parent + Cell.First] as Handle; node !== 0; node = cells[node + Cell.Next] as Handle) {
+    const kind: Kind = (cells[node + Cell.Type] as number) & Type.KindMask;
     if (kind === Kind.Text) writer.write(tree, node, preformatted);
-    const layout = kind === Kind.Element ? layoutOf(tree, node) : Layout.Hidden;
+    if (kind !== Kind.Element) continue;
+    const layout = layoutOf(tree, node);
     if (layout === Layout.Hidden) continue;
     separate(layout);
     if (descends) writeChildren(tree, node, preformatted || layout === Layout.Preformatted, true);
