@@ -1,5 +1,5 @@
 import type { Plan } from '../extract/plan.js';
-import { hostOf, originOf } from '../page/url.js';
+import { hostOf, originOf, pathStartOf } from '../page/url.js';
 import type { Target } from '../store/requests.js';
 import type { Request } from '../visit/messages.js';
 import type { Scope } from './scope.js';
@@ -24,5 +24,5 @@ function refererFor(url: string, from: string | null, setting: boolean | string)
   if (typeof setting === 'string') return setting;
   if (!setting || from === null || (from.startsWith('https:') && url.startsWith('http:'))) return undefined;
   const origin = originOf(from);
-  return origin === originOf(url) ? origin + from.slice(from.indexOf('/', 8)) : `${origin}/`;
+  return origin === originOf(url) ? origin + from.slice(pathStartOf(from)) : `${origin}/`;
 }

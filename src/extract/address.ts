@@ -1,12 +1,12 @@
 import { Node } from '../page/node.js';
 import { Kind } from '../page/tree.js';
-import { toJson, toText, type Value } from './values.js';
+import { textOrNull, toText, type Value } from './values.js';
 
 const ownAddress = (node: Node) => node.attribute('href') ?? node.attribute('src');
 
 /** The address that a value gives, as written: an element's `href` or `src`, or else its text. */
 export function addressOf(value: Value): string | null {
-  if (!(value instanceof Node) || value.kind !== Kind.Element) return toJson(value) === null ? null : toText(value);
+  if (!(value instanceof Node) || value.kind !== Kind.Element) return textOrNull(value);
   const own = ownAddress(value);
   if (own !== undefined) return own;
   if (value.tree.isXml) return value.attribute('url') ?? (toText(value) || null);

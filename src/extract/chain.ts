@@ -18,7 +18,7 @@ export interface Wants {
 export const ALL_PLACES: Wants = { all: true, places: true };
 
 /** Steps that have a use for an element with no text. */
-const READS_ELEMENTS = /^(?:attr|url|css|xpath|parent|html|outerHtml|markdown|regex|between|const|download)$/;
+const READS_ELEMENTS = /^(?:attr|url|css|xpath|parent|html|outerHtml|markdown|regex|between|const)$/;
 /** Steps that leave ragged ends, which are trimmed from a finished value. */
 const CUTS_TEXT = /^(?:split|replace|regex|between|from|until|cut)$/;
 

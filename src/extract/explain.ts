@@ -1,6 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { CssSelector } from '../page/css/selector.js';
-import type { Json, LongNumber } from '../page/json.js';
 import { JsonPath } from '../page/jsonpath.js';
 import { Node } from '../page/node.js';
 import { PageError, SelectorError } from '../page/page-error.js';
@@ -19,15 +18,10 @@ interface Dialect {
 }
 
 function dialectOf(step: string, vars: Vars): Dialect | undefined {
-  const gather = <T>(fill: (found: T[]) => void): T[] => {
-    const found: T[] = [];
-    fill(found);
-    return found;
-  };
   const dialects: Record<string, Dialect> = {
     css: {
       prefixes: (selector) => new CssSelector(selector).prefixes(),
-      select: (selector, start) => gather<Node>((found) => new CssSelector(selector).select(toNode(start), found)),
+      select: (selector, start) => new CssSelector(selector).select(toNode(start)),
     },
     xpath: {
       prefixes: (selector) => new XPath(selector, vars).prefixes(),
@@ -35,8 +29,7 @@ function dialectOf(step: string, vars: Vars): Dialect | undefined {
     },
     json: {
       prefixes: (selector) => new JsonPath(selector).prefixes(),
-      select: (selector, start) =>
-        gather<Json | LongNumber>((found) => new JsonPath(selector).select(toData(start), found)),
+      select: (selector, start) => new JsonPath(selector).select(toData(start)),
     },
   };
   return dialects[step];
@@ -105,9 +98,8 @@ function otherHints(dialect: string, selector: string, part: string, start: Valu
   }
   if (Object.hasOwn(STEPS, selector)) return [`for the step of this name, write a list: [${selector}]`];
   const root = toNode(start);
-  const found: Node[] = [];
   if (root.kind === Kind.Element && /^[\w.#[]/.test(selector) && !/[\s,>+~]/.test(selector)) {
-    new CssSelector(`:scope:is(${selector.replace(/::.*/, '')})`).select(root, found);
+    const found = new CssSelector(`:scope:is(${selector.replace(/::.*/, '')})`).select(root);
     if (found.length > 0) return ['the row itself matches, but a selector looks inside it: the row is :scope'];
   }
   const [, sign, wanted] = /^[>+~]?\s*([.#])([\w-]+)$/.exec(part) ?? [];

@@ -11,12 +11,6 @@ const STRAY_CONTROLS = new CssSelector(`${CONTROL}:is([form], :not(form *))`);
 const OPTIONS = new CssSelector('option:not(:disabled)');
 const UNSENT_TYPES = /^(?:button|reset|image|file)$/;
 
-function selectAll(selector: CssSelector, root: Node): Node[] {
-  const found: Node[] = [];
-  selector.select(root, found);
-  return found;
-}
-
 /** What a browser sends when the form is submitted with the Enter key. */
 export function readForm(form: Node, pageCharset: string): Submission {
   const entries: [string, string][] = [];
@@ -45,7 +39,7 @@ const strayControls = new WeakMap<Node, Node[]>();
 
 function controlsOf(form: Node): Node[] {
   const { root, start, tree } = form;
-  const strays = strayControls.get(root) ?? selectAll(STRAY_CONTROLS, root);
+  const strays = strayControls.get(root) ?? STRAY_CONTROLS.select(root);
   strayControls.set(root, strays);
   // A form opened between a table's rows is left empty in the tree, yet owns the controls up to its end tag.
   let end = start;
@@ -55,14 +49,14 @@ function controlsOf(form: Node): Node[] {
     control.hasAttribute('form')
       ? control.attribute('form') === form.attribute('id')
       : control.start > start && control.start < end;
-  const inside = selectAll(CONTROLS, form).filter((control) => !control.hasAttribute('form'));
+  const inside = CONTROLS.select(form).filter((control) => !control.hasAttribute('form'));
   return [...inside, ...strays.filter(belongs)].sort((a, b) => a.order - b.order);
 }
 
 function valuesOf(control: Node, type: string): string[] {
   if (control.name === 'textarea') return [textContent(control)];
   if (control.name === 'select') {
-    const options = selectAll(OPTIONS, control);
+    const options = OPTIONS.select(control);
     const selected = options.filter((option) => option.hasAttribute('selected'));
     const chosen = control.hasAttribute('multiple') ? selected : [selected.at(-1) ?? options[0] ?? []].flat();
     return chosen.map((option) => option.attribute('value') ?? textContent(option).trim().replace(/\s+/g, ' '));

@@ -5,7 +5,7 @@ import { isMap } from '../rule/shapes.js';
 import { Template } from '../rule/template.js';
 import type { Lookup } from './placeholders.js';
 import type { Site } from './site.js';
-import { toJson, toText } from './values.js';
+import { textOrNull, toJson, toText } from './values.js';
 
 /** A request that a rule or a page asks for. Plain data. */
 export interface Link {
@@ -25,12 +25,10 @@ export interface Submission {
   charset: string;
 }
 
-const textOrNull = (lookup: Lookup, name: string) => (toJson(lookup(name)) === null ? null : toText(lookup(name)));
-
 /** Fills a URL template. Null if a placeholder has no value. */
 export function renderUrl(template: Template, lookup: Lookup, charset: string): string | null {
   return template.render((name, before) => {
-    const text = textOrNull(lookup, name);
+    const text = textOrNull(lookup(name));
     // At the very start a placeholder is the address itself, or its beginning.
     if (text === null || before === '') return text;
     if (/[?#]/.test(before)) return encodeUrlComponent(text, charset);

@@ -42,6 +42,10 @@ export function toJson(value: Value): Json {
   return text.trim() === '' ? null : text;
 }
 
+export function textOrNull(value: Value): string | null {
+  return toJson(value) === null ? null : toText(value);
+}
+
 /** Whether a value is text or markup, as opposed to parsed JSON or a number. */
 export function isText(value: Value): value is Page | Node | Markup | string {
   return typeof value === 'string' || value instanceof Node || value instanceof Markup || value instanceof Page;

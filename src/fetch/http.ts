@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { Agent, Dispatcher } from 'undici';
+import { pathStartOf } from '../page/url.js';
 import { createAgent } from './agent.js';
 import { BodyBuffer } from './body-buffer.js';
 import { decompress } from './decompress.js';
@@ -39,7 +40,7 @@ export class HttpClient {
     const { agent } = this;
     return new Promise((resolve) => {
       const { url, method, body } = request;
-      const pathStart = url.indexOf('/', 8);
+      const pathStart = pathStartOf(url);
       let origin = url.slice(0, pathStart);
       let { headers } = request;
       if (origin.includes('@')) {

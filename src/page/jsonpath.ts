@@ -20,7 +20,7 @@ export class JsonPath {
     this.isSingular = this.query.singularQuery();
   }
 
-  select(root: Json, found: (Json | LongNumber)[], limit = Number.POSITIVE_INFINITY): void {
+  select(root: Json, found: (Json | LongNumber)[] = [], limit = Number.POSITIVE_INFINITY): (Json | LongNumber)[] {
     for (const { value, location } of this.query.lazyQuery(root as JSONValue)) {
       const mayBeLongNumber = typeof value === 'string' && value.length > 15 && location.length > 0;
       if (mayBeLongNumber) {
@@ -29,8 +29,9 @@ export class JsonPath {
       } else {
         found.push(value as Json);
       }
-      if (found.length >= limit) return;
+      if (found.length >= limit) break;
     }
+    return found;
   }
 
   /** The path cut after each of its segments, shortest first. */

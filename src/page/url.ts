@@ -38,9 +38,14 @@ export function isWebUrl(url: string): boolean {
   return url.startsWith('http://') || url.startsWith('https://');
 }
 
+/** Where the path of a URL that `resolveUrl` gave begins: at the first slash after `https://`. */
+export function pathStartOf(url: string): number {
+  return url.indexOf('/', 8);
+}
+
 /** The scheme, host and port of a URL that `resolveUrl` gave. Cutting is far cheaper than parsing it again. */
 export function originOf(url: string): string {
-  const origin = url.slice(0, url.indexOf('/', 8));
+  const origin = url.slice(0, pathStartOf(url));
   return origin.includes('@') ? new URL(url).origin : origin;
 }
 

@@ -3,14 +3,23 @@ import { decodeHTML } from 'entities/decode';
 import * as v from 'valibot';
 import { decodeBytes } from '../../page/charset.js';
 import { CssSelector } from '../../page/css/selector.js';
-import type { Node } from '../../page/node.js';
 import { InvalidValue } from '../../rule/errors.js';
 import { compileRegex } from '../../rule/regex.js';
 import { block, byShape, looseText, text, wholeNumber } from '../../rule/shapes.js';
 import { Template } from '../../rule/template.js';
 import type { Context } from '../context.js';
 import { lookupIn } from '../placeholders.js';
-import { isFormatting, joinValues, Markup, pieceOf, textOf, toJson, toNode, toText, type Value } from '../values.js';
+import {
+  isFormatting,
+  joinValues,
+  Markup,
+  pieceOf,
+  textOf,
+  textOrNull,
+  toNode,
+  toText,
+  type Value,
+} from '../values.js';
 import { expandingStep, listStep, mappingStep, orBare } from './step.js';
 
 /** Markup that is still whole is edited as markup. Everything else is edited as the text that it would end up as. */
@@ -68,9 +77,7 @@ export const editSteps = {
     const selector = new CssSelector(pattern);
     return (value) => {
       const node = toNode(value);
-      const found: Node[] = [];
-      selector.select(node, found);
-      const removed = new Set(found);
+      const removed = new Set(selector.select(node));
       return removed.size === 0 ? node : node.copyWithout((child) => removed.has(child));
     };
   }),
@@ -147,7 +154,7 @@ export const editSteps = {
     return (value, context) => {
       const lookup = lookupIn(context, site.vars, value);
       if (loneName !== undefined) return lookup(loneName);
-      return template.render((name) => (toJson(lookup(name)) === null ? null : toText(lookup(name))));
+      return template.render((name) => textOrNull(lookup(name)));
     };
   }),
 

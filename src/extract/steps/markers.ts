@@ -7,7 +7,7 @@ import { lookupIn } from '../placeholders.js';
 import { inside, insideThenWhole, placesFor } from '../places.js';
 import type { Site } from '../site.js';
 import { pieceOf, textOf, toText } from '../values.js';
-import { expandingStep, mappingStep } from './step.js';
+import { expandingStep, limitFor, mappingStep } from './step.js';
 
 const PAIR = 'expected two markers, as in ["<b>", "</b>"]';
 const markerPair = v.pipe(v.array(looseText, PAIR), v.length(2, PAIR));
@@ -41,24 +41,20 @@ const sideStep = (description: string, side: (text: string, start: number, end: 
   });
 
 export const markerSteps = {
-  between: expandingStep(
-    'Every stretch of source between two markers.',
-    markerPair,
-    (pair, { site, firstIsEnough }) => {
-      const find = compilePair(pair, site);
-      const placesIn = placesFor(pair.join(' '));
-      return (value, found, context) => {
-        const foundBefore = found.length;
-        for (const source of placesIn(value)) {
-          for (const { open, close } of find(textOf(source), context)) {
-            found.push(pieceOf(source, textOf(source).slice(open.end, close.start)));
-            if (firstIsEnough && !context.tracer?.isRecording) return;
-          }
-          if (found.length > foundBefore) return;
+  between: expandingStep('Every stretch of source between two markers.', markerPair, (pair, surroundings) => {
+    const find = compilePair(pair, surroundings.site);
+    const placesIn = placesFor(pair.join(' '));
+    return (value, found, context) => {
+      const foundBefore = found.length;
+      for (const source of placesIn(value)) {
+        for (const { open, close } of find(textOf(source), context)) {
+          found.push(pieceOf(source, textOf(source).slice(open.end, close.start)));
+          if (found.length >= limitFor(surroundings, context)) return;
         }
-      };
-    },
-  ),
+        if (found.length > foundBefore) return;
+      }
+    };
+  }),
 
   from: sideStep('The source after a marker.', (text, _start, end) => text.slice(end)),
   until: sideStep('The source before a marker.', (text, start) => text.slice(0, start)),

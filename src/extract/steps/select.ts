@@ -10,15 +10,9 @@ import { Kind } from '../../page/tree.js';
 import { XPath } from '../../page/xpath/xpath.js';
 import { compileRegex } from '../../rule/regex.js';
 import { text } from '../../rule/shapes.js';
-import type { Context } from '../context.js';
 import { placesFor } from '../places.js';
 import { isText, pieceOf, textOf, toJson, toNode, toSource, toText, type Value } from '../values.js';
-import { expandingStep, listStep, type Surroundings } from './step.js';
-
-/** While tracing, every match is wanted for the count. */
-function limitFor({ firstIsEnough }: Surroundings, context: Context): number {
-  return firstIsEnough && !context.tracer?.isRecording ? 1 : Number.POSITIVE_INFINITY;
-}
+import { expandingStep, limitFor, listStep } from './step.js';
 
 /** One element found from two nested starting points is still one element. */
 function distinctNodes(found: Value[], starts: number): Value[] {

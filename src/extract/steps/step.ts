@@ -20,6 +20,11 @@ export interface Surroundings {
   compileChain(spec: ChainSpec, site: Site): Run;
 }
 
+/** While tracing, every match is wanted for the count. */
+export function limitFor({ firstIsEnough }: Surroundings, context: Context): number {
+  return firstIsEnough && !context.tracer?.isRecording ? 1 : Number.POSITIVE_INFINITY;
+}
+
 export interface StepDefinition extends StepShape {
   /** Gives exactly one value for each value, whatever the others are. */
   isOneToOne: boolean;

@@ -49,15 +49,16 @@ export class CssSelector {
     this.siblingReach = Math.max(...this.groups.map(siblingReach));
   }
 
-  /** Adds the matches to `found`, in document order, until it holds `limit`. */
-  select(scope: Node, found: Node[], limit = Number.POSITIVE_INFINITY): void {
+  /** Adds the matches to `found`, in document order, until it holds `limit`; and gives `found`. */
+  select(scope: Node, found: Node[] = [], limit = Number.POSITIVE_INFINITY): Node[] {
     if (this.ending === undefined) {
       this.selectElements(scope, found, limit);
-      return;
+      return found;
     }
     const elements: Node[] = [];
     this.selectElements(scope, elements, Number.POSITIVE_INFINITY);
     for (const node of applyEnding(elements, this.ending)) found.push(node);
+    return found;
   }
 
   /** The selector cut after each simple part, shortest first. A list of selectors has no such order. */
@@ -107,11 +108,7 @@ function hasTest(relative: Selector[][]): Test {
     isTraversal(group[0] as Selector) || isScope(group[0]) ? group : [SCOPE, DESCENDANT, ...group],
   );
   const selector = new CssSelector(stringify(anchored));
-  return (element) => {
-    const found: Node[] = [];
-    selector.select(element, found, 1);
-    return found.length > 0;
-  };
+  return (element) => selector.select(element, [], 1).length > 0;
 }
 
 function modeOf(tree: Tree): number {
