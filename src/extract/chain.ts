@@ -74,6 +74,7 @@ export function compileChain(spec: ChainSpec, site: Site, wants: Wants): Run {
       : specs.flatMap((one, index) => site.at(index).attempt(() => nameStep(one, index)) ?? []);
   if (named.length < specs.length) return () => [];
   const definitions = named.map(({ name }) => STEPS[name] as StepDefinition);
+  for (const definition of definitions) site.usedSteps.add(definition);
   // From here on every step maps one value to one, so a field that takes the first can drop the others.
   const narrowAt = wants.all ? -1 : definitions.findLastIndex(({ isOneToOne }) => !isOneToOne);
 

@@ -22,6 +22,8 @@ export interface Plan {
   layouts: Set<PageType>;
   /** The rule's own headers, by lower-case name, with vars filled in. */
   headers: Record<string, string>;
+  /** Must be awaited before any page is read. */
+  prepare(): Promise<unknown>;
 }
 
 /** Whatever is wrong with the rule is added to `problems`; the plan is then of no use. */
@@ -66,6 +68,7 @@ export function compilePlan(rule: Rule, problems: Problem[] = []): Plan {
     tables,
     layouts: new Set(all.flatMap((type) => (type.otherwise ? [type, type.otherwise] : []))),
     headers: compileHeaders(rule, site.at('http', 'headers')),
+    prepare: () => Promise.all(Array.from(site.usedSteps, (step) => step.prepare?.())),
   };
 }
 

@@ -1,6 +1,7 @@
 import { SelectorError } from '../page/page-error.js';
 import { InvalidValue, type Problem, type RulePath } from '../rule/errors.js';
 import type { Vars } from '../rule/schema.js';
+import type { StepDefinition } from './steps/step.js';
 
 /** A place in the rule that is being compiled, and where its problems go. */
 export class Site {
@@ -10,14 +11,16 @@ export class Site {
     readonly path: RulePath = [],
     /** The fields that a template may name here. */
     readonly fieldNames: readonly string[] = [],
+    /** The steps that the rule has, as far as it has been compiled. */
+    readonly usedSteps = new Set<StepDefinition>(),
   ) {}
 
   at(...parts: RulePath): Site {
-    return new Site(this.vars, this.problems, [...this.path, ...parts], this.fieldNames);
+    return new Site(this.vars, this.problems, [...this.path, ...parts], this.fieldNames, this.usedSteps);
   }
 
   withFields(names: readonly string[]): Site {
-    return new Site(this.vars, this.problems, this.path, names);
+    return new Site(this.vars, this.problems, this.path, names, this.usedSteps);
   }
 
   get placeholders(): string[] {

@@ -1,4 +1,6 @@
+import type { LookupFunction } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
+import type { Writable } from 'node:stream';
 import type { Agent, Dispatcher } from 'undici';
 import { pathStartOf } from '../page/url.js';
 import { createAgent } from './agent.js';
@@ -6,15 +8,27 @@ import { BodyBuffer } from './body-buffer.js';
 import { decompress } from './decompress.js';
 import { type Failure, networkFailure, tooLarge } from './failure.js';
 
+/** Which addresses a request may connect to: public ones, also private and loopback ones, or also link-local ones. */
+export type Reach = 'public' | 'private' | 'any';
+
 export interface HttpRequest {
   url: string;
   method: string;
   headers: Record<string, string>;
-  body?: string | undefined;
+  body?: string | Buffer | undefined;
+  /** `any` by default. */
+  reach?: Reach | undefined;
+  /** The URL of an HTTP or SOCKS proxy. */
+  proxy?: string | undefined;
   timeoutMs: number;
   maxBytes: number;
   /** Asked once the headers are in. If the body is of no use, it is not fetched. */
   wantsBody(status: number, headers: Record<string, string>): boolean;
+  /**
+   * Asked first. If it gives a stream, the decoded body goes there and not into memory, the stream is ended,
+   * and `timeoutMs` limits each silence rather than the whole.
+   */
+  streamTo?: ((status: number, headers: Record<string, string>) => Writable | undefined) | undefined;
 }
 
 export interface HttpResponse {
@@ -34,6 +48,9 @@ const DRAINED_BYTES = 32 << 10;
 /** One exchange at a time, with no redirects or retries: those are the coordinator's. */
 export class HttpClient {
   private agent: Agent | undefined;
+
+  /** `lookup` stands in for the system's resolver. */
+  constructor(readonly lookup?: LookupFunction) {}
 
   fetch(request: HttpRequest): Promise<HttpResponse | Failure> {
     this.agent ??= createAgent(request.timeoutMs);

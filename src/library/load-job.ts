@@ -26,6 +26,7 @@ export async function loadJob(rule: RuleReference, vars?: Vars): Promise<LoadedJ
     return new Site({}, problems, ['output', index]).attempt(resolve) ?? [];
   });
   if (problems.length > 0) throw source.error(problems);
+  await job.plan.prepare();
   return { ...job, outputs };
 }
 

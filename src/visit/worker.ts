@@ -16,5 +16,7 @@ const listener: RunnerListener = {
   },
 };
 warmUpParser();
-const runner = new InlineRunner(compilePlan(rule), listener, deadline && new Deadline(deadline).keeper);
+const plan = compilePlan(rule);
+await plan.prepare();
+const runner = new InlineRunner(plan, listener, deadline && new Deadline(deadline).keeper);
 port.on('message', (requests: Request[]) => runner.submit(requests));

@@ -28,6 +28,8 @@ export function limitFor({ firstIsEnough }: Surroundings, context: Context): num
 export interface StepDefinition extends StepShape {
   /** Gives exactly one value for each value, whatever the others are. */
   isOneToOne: boolean;
+  /** Loads what cannot be loaded synchronously. It is awaited before a rule that has the step reads any page. */
+  prepare?(): Promise<void>;
   compile(argument: unknown, surroundings: Surroundings): Run;
 }
 
