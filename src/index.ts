@@ -5,17 +5,19 @@ export type { Link } from './extract/request-template.js';
 export type { ChainTrace, StepTrace } from './extract/trace.js';
 export { check, type RuleSummary } from './library/check.js';
 export { type Crawl, run } from './library/crawl.js';
-export {
-  type CrawlRecord,
-  createExtractor,
-  type ExtractFailure,
-  type Extraction,
-  type ExtractOptions,
-  type Extractor,
-  extract,
-} from './library/extractor.js';
+export type { CrawlRecord, ExtractFailure, Extraction } from './library/extraction.js';
+export { createExtractor, type ExtractOptions, type Extractor, extract } from './library/extractor.js';
 export type { RuleReference } from './library/load-job.js';
 export type { RunOptions } from './library/pass.js';
 export type { Json } from './page/json.js';
 export { type LocatedProblem, RuleError, UsageError } from './rule/errors.js';
 export type { RuleInput as Rule } from './rule/schema.js';
+export type {
+  Plugin,
+  PluginFile,
+  PluginLink,
+  PluginRecord,
+  PluginRequest,
+  PluginResponse,
+  Role,
+} from './visit/plugins/types.js';

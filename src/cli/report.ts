@@ -27,9 +27,9 @@ function groupLines(title: string, groups: Group[], samplesShown: number): strin
   return lines.length === 0 ? [] : ['', paint('bold', title), ...lines];
 }
 
-function verdictLines({ status, reasons, files, records, pages, elapsedMs }: Report): string[] {
+function verdictLines({ status, reasons, files, records, pages, downloads, elapsedMs }: Report): string[] {
   const failed = pages.failed > 0 ? ` (${formatCount(pages.failed)} more failed)` : '';
-  const totals = `${counted(records, 'record')} from ${counted(pages.read, 'page')}${failed} in ${formatDuration(elapsedMs / 1000)}`;
+  const totals = `${counted(records, 'record')} from ${counted(pages.read, 'page')}${downloads > 0 ? ` and ${counted(downloads, 'file')}` : ''}${failed} in ${formatDuration(elapsedMs / 1000)}`;
   const names = files.map((file) => relative('.', file)).join(', ');
   if (status === 'finished')
     return [paint('green', `Finished: ${totals}.`), ...(names ? [paint(null, `Wrote ${names}.`)] : [])];
@@ -46,12 +46,16 @@ function verdictLines({ status, reasons, files, records, pages, elapsedMs }: Rep
 }
 
 export function reportLines(report: Report): string[] {
-  const { tables, blankRows, keyCollisions, pages } = report;
+  const { tables, blankRows, keyCollisions, incomplete, droppedByPlugins, pages } = report;
   const hasEmptyField = tables.some(({ fields }) => fields.some(({ filled }) => filled === 0));
   return [
     ...tables.flatMap(tableLines),
     ...(blankRows > 0 ? [`  Dropped ${counted(blankRows, 'row')} in which every field was null.`] : []),
     ...(keyCollisions > 0 ? [`  Dropped ${counted(keyCollisions, 'record')} whose key an earlier record had.`] : []),
+    ...(droppedByPlugins > 0 ? [`  Plugins dropped ${counted(droppedByPlugins, 'record')}.`] : []),
+    ...(incomplete > 0
+      ? [paint('yellow', `  Marked ${counted(incomplete, 'record')} as _incomplete: a page or file failed.`)]
+      : []),
     ...(hasEmptyField && pages.read > 0 ? ['  To see why a field is empty: windrow try RULE URL --trace'] : []),
     ...groupLines('Failed pages', report.failures, 3),
     ...groupLines('Rejected records and unreadable values', report.flaws, 3),

@@ -1,5 +1,6 @@
 import type { ChainTrace, StepTrace } from '../extract/trace.js';
-import { createExtractor, type Extraction } from '../library/extractor.js';
+import type { Extraction } from '../library/extraction.js';
+import { createExtractor } from '../library/extractor.js';
 import type { Vars } from '../rule/schema.js';
 import { counted, EXIT, paint, printable, tell } from './terminal.js';
 
@@ -19,7 +20,7 @@ export async function tryCommand(rule: string, page: string | undefined, options
   const asked = { as: options.as, url: options.url, trace: true };
   const isFile = page !== undefined && !/^https?:\/\//i.test(page);
   const { trace = [], ...extraction } = isFile
-    ? extractor.extractFile(page, asked)
+    ? await extractor.extractFile(page, asked)
     : await extractor.extractUrl(page, asked);
 
   const indent = process.stdout.isTTY ? 2 : undefined;
@@ -69,7 +70,7 @@ function summaryLines({ records, links, failures }: Extraction, trace: ChainTrac
     LINKS_SHOWN,
   );
   const linkLines = shown.map(({ kind, method, url, body, as }) =>
-    paint('dim', [kind.padEnd(6), method, url, body, as && `as ${as}`].filter(Boolean).join(' ')),
+    paint('dim', [kind.padEnd(8), method, url, body, as && `as ${as}`].filter(Boolean).join(' ')),
   );
   const failureLines = failures
     .slice(0, LINKS_SHOWN)
@@ -78,7 +79,8 @@ function summaryLines({ records, links, failures }: Extraction, trace: ChainTrac
         paint('red', cause) + paint(null, ` ${type ? `${type}.${field}` : url}: ${message}`),
     );
   const ranNoFields =
-    records.length + failures.length === 0 && trace.every(({ field }) => /^(?:when|follow|next)$/.test(field));
+    records.length + failures.length === 0 &&
+    trace.every(({ field }) => /^(?:when|follow|next|merge|continue)$/.test(field));
   return [
     ...linkLines,
     ...(links.length > shown.length

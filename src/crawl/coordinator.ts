@@ -2,13 +2,20 @@ import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import type { Store } from '../store/store.js';
 import type { Outcome } from '../visit/messages.js';
 import type { Runner, RunnerListener } from '../visit/runner.js';
+import { Bans } from './bans.js';
 import { Dispatcher } from './dispatcher.js';
 import { type Emitter, RateMeter } from './events.js';
+import { Finisher } from './finisher.js';
 import { Frontier } from './frontier.js';
 import { clock } from './host.js';
 import type { Job } from './job.js';
+import { Joiner } from './joiner.js';
+import { Outgoing } from './outgoing.js';
+import { reachOfCrawl } from './reach.js';
 import { Recorder } from './recorder.js';
+import { Redirector } from './redirector.js';
 import { Scheduler } from './scheduler.js';
+import { type Control, Session } from './session.js';
 import { Settler } from './settler.js';
 import { emptyTally, type Tally } from './tally.js';
 
@@ -23,16 +30,26 @@ export interface CoordinatorOptions {
   createRunner(listener: RunnerListener): Runner;
   /** Called when more records may be read from the store. */
   onCommit(): void;
+  /** Called when the crawl cannot go on. It must abort the signal. */
+  onStop(reason: string): void;
 }
 
-/** Runs one pass: the only owner of the seen set, the host queues and the records. */
-export class Coordinator {
+/** Runs one pass: the only owner of the seen set, the host queues, the cookies and the records. */
+export class Coordinator implements Control {
   readonly tally: Tally;
   private readonly scheduler: Scheduler;
   private readonly frontier: Frontier;
   private readonly recorder: Recorder;
+  private readonly finisher: Finisher;
+  private readonly outgoing: Outgoing;
+  private readonly bans: Bans;
+  private readonly session: Session | undefined;
   private readonly dispatcher: Dispatcher;
   private readonly rate = new RateMeter();
+  private runner: Runner | undefined;
+  private wakeTimer: NodeJS.Timeout | undefined;
+  /** Set while the crawl runs. */
+  private end: ((result: boolean | Promise<never>) => void) | undefined;
 
   constructor(
     private readonly job: Job,
@@ -40,13 +57,22 @@ export class Coordinator {
     private readonly options: CoordinatorOptions,
   ) {
     const { events, limit } = options;
-    this.tally = store.fact<Tally>('tally') ?? emptyTally();
+    const { plan } = job;
+    const tally = store.fact<Tally>('tally') ?? emptyTally();
     for (const host of store.fact<string[]>('redirectHosts') ?? []) job.scope.redirectHosts.add(host);
-    this.scheduler = new Scheduler(store.requests, job.plan.rule.http, clock());
-    this.frontier = new Frontier(job, store.requests, this.scheduler, this.tally, events);
-    this.recorder = new Recorder(job.plan, job.identity, store.records, this.tally, limit);
-    const settler = new Settler(job, store, this.frontier, this.recorder, this.tally, events);
-    this.dispatcher = new Dispatcher(job, this.scheduler, settler, events);
+    const scheduler = new Scheduler(store.requests, plan.rule.http, clock());
+    const outgoing = new Outgoing(job, store.cookies);
+    const frontier = new Frontier(job, store.requests, scheduler, tally, events);
+    const recorder = new Recorder(plan, job.identity, store.records, tally, limit);
+    const finisher = new Finisher(job, store, recorder, tally, this);
+    const joiner = new Joiner(job, store.parts, frontier, finisher, tally);
+    const redirector = new Redirector(job, store.requests, frontier, outgoing.cookies);
+    const settler = new Settler({ job, store, frontier, redirector, recorder, joiner, tally, events });
+    const bans = new Bans(plan.rule.http.blocked, events);
+    this.session = plan.login && new Session(job, store, outgoing, this, events);
+    this.dispatcher = new Dispatcher({ job, scheduler, outgoing, settler, bans, session: this.session, events });
+    [this.tally, this.scheduler, this.outgoing, this.frontier] = [tally, scheduler, outgoing, frontier];
+    [this.recorder, this.finisher, this.bans] = [recorder, finisher, bans];
   }
 
   /** Requests that are queued or in flight. */
@@ -59,6 +85,14 @@ export class Coordinator {
     const isComplete = (await this.queueStarts()) && (await this.crawl());
     this.commit();
     return isComplete;
+  }
+
+  after<T>(wait: Promise<T>, work: (result: T) => void): void {
+    wait.then((result) => this.step(() => work(result)), this.fault);
+  }
+
+  stop(reason: string): void {
+    this.options.onStop(reason);
   }
 
   private async queueStarts(): Promise<boolean> {
@@ -85,76 +119,78 @@ export class Coordinator {
 
   private async crawl(): Promise<boolean> {
     const { signal, createRunner } = this.options;
-    let wakeTimer: NodeJS.Timeout | undefined;
-    let isOver = false;
-    let end: (result: boolean | Promise<never>) => void;
     const ended = new Promise<boolean>((resolve) => {
-      end = (result) => {
-        isOver = true;
+      this.end = (result) => {
+        this.end = undefined;
         resolve(result);
       };
     });
-    // After a fault the open transaction may hold half an outcome, so nothing more may be done or committed.
-    const guarded =
-      <Given extends unknown[]>(work: (...given: Given) => void) =>
-      (...given: Given) => {
-        try {
-          if (!isOver) work(...given);
-        } catch (error) {
-          end(Promise.reject(error));
-        }
-      };
-
-    const advance = guarded(() => {
-      const requests = this.recorder.isFull ? [] : this.dispatcher.takeDue();
-      if (requests.length > 0) runner.submit(requests);
-      if (this.open === 0 || this.recorder.isFull) end(true);
-      clearTimeout(wakeTimer);
-      const wakeAt = this.dispatcher.hasRoom ? this.scheduler.nextWakeAt() : undefined;
-      if (wakeAt !== undefined) wakeTimer = setTimeout(advance, Math.min(wakeAt - clock(), 2 ** 30));
+    this.runner = createRunner({
+      onOutcomes: (outcomes, answered) => this.step(() => this.receive(outcomes, answered)),
+      onFault: this.fault,
     });
-    const runner = createRunner({
-      onOutcomes: guarded((outcomes: Outcome[], answered: number[]) => {
-        for (const id of answered) this.dispatcher.answered(id);
-        this.receive(outcomes);
-        advance();
-      }),
-      onFault: guarded((error: unknown) => {
-        throw error;
-      }),
-    });
-    const commitTimer = setInterval(
-      guarded(() => this.commit()),
-      COMMIT_EVERY_MS,
-    );
-    const stop = () => end(false);
+    const commitTimer = setInterval(() => this.guarded(() => this.commit()), COMMIT_EVERY_MS);
+    const stop = () => this.end?.(false);
     signal.addEventListener('abort', stop);
     if (signal.aborted) stop();
 
-    advance();
+    this.after(reachOfCrawl(this.job.scope.startHosts, this.job), (reach) => {
+      this.outgoing.reach = reach;
+      if (this.open > 0) this.session?.begin();
+    });
     try {
       return await ended;
     } finally {
       signal.removeEventListener('abort', stop);
       clearInterval(commitTimer);
-      clearTimeout(wakeTimer);
-      await runner.close();
+      clearTimeout(this.wakeTimer);
+      await Promise.all([this.runner.close(), this.session?.close()]);
     }
   }
 
-  private receive(outcomes: Outcome[]): void {
+  private readonly fault = (error: unknown) => this.end?.(Promise.reject(error));
+
+  /** After a fault the open transaction may hold half an outcome, so nothing more may be done or committed. */
+  private guarded(work: () => void): void {
+    try {
+      if (this.end) work();
+    } catch (error) {
+      this.fault(error);
+    }
+  }
+
+  private step(work?: () => void): void {
+    if (work) this.guarded(work);
+    this.guarded(() => this.advance());
+  }
+
+  private advance(): void {
+    const { recorder, dispatcher, finisher, bans } = this;
+    const requests = recorder.isFull ? [] : dispatcher.takeDue();
+    if (requests.length > 0) this.runner?.submit(requests);
+    if (this.open === 0 && finisher.busyWith === 0) finisher.finishTheRest();
+    if (recorder.isFull || this.open + finisher.busyWith === 0) this.end?.(true);
+    else if (this.open + finisher.busyWith === bans.heldBack) this.stop(bans.reasons.join('; '));
+    clearTimeout(this.wakeTimer);
+    const wakeAt = dispatcher.hasRoom ? this.scheduler.nextWakeAt() : undefined;
+    if (wakeAt !== undefined) this.wakeTimer = setTimeout(() => this.step(), Math.min(wakeAt - clock(), 2 ** 30));
+  }
+
+  private receive(outcomes: Outcome[], answered: number[]): void {
+    for (const id of answered) this.dispatcher.answered(id);
     for (const outcome of outcomes) if (!this.recorder.isFull) this.dispatcher.receive(outcome);
   }
 
   private commit(): void {
     const { store, tally, options } = this;
+    this.outgoing.cookies.save();
     if (store.hasChanges) {
       store.setFact('tally', tally);
       store.setFact('redirectHosts', [...this.job.scope.redirectHosts]);
       store.commit();
       options.onCommit();
     }
-    const pages = tally.pagesRead + tally.pagesFailed;
+    const pages = tally.pagesRead + tally.filesSaved + tally.pagesFailed;
     const pagesPerSecond = this.rate.update(pages, clock());
     const secondsLeft = pagesPerSecond > 0 ? this.open / pagesPerSecond : null;
     options.events.emit('progress', {

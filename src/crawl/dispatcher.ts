@@ -2,14 +2,15 @@ import { originOf } from '../page/url.js';
 import { LIMITS } from '../rule/defaults.js';
 import type { StoredRequest } from '../store/requests.js';
 import type { Outcome, Request } from '../visit/messages.js';
+import type { Bans } from './bans.js';
 import type { Emitter } from './events.js';
-import { clock, type Host, type RobotsFetch } from './host.js';
+import { clock, type Host } from './host.js';
 import type { Job } from './job.js';
-import { toRequest } from './outgoing.js';
-import { followRedirect } from './redirects.js';
-import { hostPauseMs, retryWaitMs } from './retries.js';
-import { ROBOTS_REDIRECTS, RobotsRules } from './robots.js';
+import type { Outgoing } from './outgoing.js';
+import { hostPauseMs } from './retries.js';
+import { beginRobotsFetch, receiveRobots } from './robots-fetch.js';
 import type { Scheduler } from './scheduler.js';
+import type { Session } from './session.js';
 import type { Settler } from './settler.js';
 
 /** So that a long queue which robots.txt forbids does not keep the thread from everything else. */
@@ -18,42 +19,66 @@ const MOST_IN_ONE_GO = 2_000;
 /** Enough to keep the threads busy while the coordinator commits, and few enough to bound memory. */
 const MOST_UNREAD = 48;
 
+const LOGGED_OUT = {
+  cause: 'logged out',
+  message: 'it showed no session, even just after logging in',
+  isPassing: false,
+};
+
+interface Flight {
+  host: Host;
+  /** Absent for robots.txt. */
+  request: StoredRequest | undefined;
+  holdsHost: boolean;
+  sentAt: number;
+  proxy: string | undefined;
+  /** The session's, when it was sent. */
+  generation: number;
+}
+
+export interface Gates {
+  job: Job;
+  scheduler: Scheduler;
+  outgoing: Outgoing;
+  settler: Settler;
+  bans: Bans;
+  session: Session | undefined;
+  events: Emitter;
+}
+
 /** Lets requests out as their hosts allow, robots.txt first, and keeps track of those in flight. */
 export class Dispatcher {
-  private readonly flights = new Map<number, { host: Host; request: StoredRequest | undefined; holdsHost: boolean }>();
+  private readonly flights = new Map<number, Flight>();
   /** Pages that have come in and wait to be read. */
   private unread = 0;
   /** Requests for robots.txt are not stored, and count down from -1. */
   private lastRobotsId = 0;
+  private readonly mostInFlight: number;
 
-  constructor(
-    private readonly job: Job,
-    private readonly scheduler: Scheduler,
-    private readonly settler: Settler,
-    private readonly events: Emitter,
-  ) {}
+  constructor(private readonly gates: Gates) {
+    this.mostInFlight = Math.max(LIMITS.inFlight, gates.job.plan.rule.http.concurrency);
+  }
 
   get inFlight(): number {
     return this.flights.size;
   }
 
   get hasRoom(): boolean {
-    return (
-      this.unread < MOST_UNREAD && this.flights.size < Math.max(LIMITS.inFlight, this.job.plan.rule.http.concurrency)
-    );
+    return this.unread < MOST_UNREAD && this.flights.size < this.mostInFlight && !this.gates.session?.isLoggingIn;
   }
 
   /** The requests that may be sent now. */
   takeDue(): Request[] {
+    const { scheduler } = this.gates;
     const requests: Request[] = [];
     for (let turn = 0; turn < MOST_IN_ONE_GO && this.hasRoom; turn++) {
       const now = clock();
-      const host = this.scheduler.nextDue(now);
+      const host = scheduler.nextDue(now);
       if (host === undefined) break;
       const head = host.peek(now);
       const request = typeof head === 'number' ? undefined : this.release(host, head, now);
       if (request) requests.push(request);
-      this.scheduler.wake(host, typeof head === 'number' ? head : now);
+      scheduler.wake(host, typeof head === 'number' ? head : now);
     }
     return requests;
   }
@@ -64,85 +89,95 @@ export class Dispatcher {
     if (!flight?.holdsHost) return;
     flight.holdsHost = false;
     this.unread++;
-    this.scheduler.answered(flight.host, clock());
+    this.gates.scheduler.answered(flight.host, clock());
   }
 
   receive(outcome: Outcome): void {
     const flight = this.flights.get(outcome.id);
     if (flight === undefined) return;
     this.flights.delete(outcome.id);
-    const { host, request } = flight;
-    if (outcome.kind === 'failed' && outcome.failure.isPassing)
-      host.pauseUntil(clock() + hostPauseMs(outcome.retryAfterMs ?? 0));
-    if (request) this.settler.settle(request, outcome);
-    else this.receiveRobots(host, host.robotsFetch as RobotsFetch, outcome);
-    if (flight.holdsHost) this.scheduler.answered(host, clock());
+    const { job, scheduler, outgoing, settler, session, events } = this.gates;
+    const { host, request, proxy } = flight;
+    const now = clock();
+    // A late answer from an ended session must not replace the cookies of the new one.
+    if (outcome.cookies && flight.generation === (session?.generation ?? 0)) outgoing.cookies.absorb(outcome.cookies);
+
+    const failure = outcome.kind === 'failed' ? outcome.failure : undefined;
+    const isProxyAtFault = failure?.cause === 'proxy failed';
+    if (proxy !== undefined && !isProxyAtFault) outgoing.proxies.noteSuccess(proxy);
+    const hasOtherProxy = isProxyAtFault && outgoing.proxies.noteFailure(proxy as string, now);
+    if (outcome.kind === 'failed' && failure?.isPassing) host.pauseUntil(now + hostPauseMs(outcome.retryAfterMs ?? 0));
+
+    if (request === undefined) receiveRobots(host, hasOtherProxy ? undefined : outcome, job.plan.rule.http, events);
+    else if (hasOtherProxy) settler.askAgain(request);
+    else {
+      host.backOff.note(failure, flight.sentAt, now);
+      if (failure) host.pauseUntil(now + host.backOff.gapMs);
+      this.pass(flight, request, outcome, now);
+    }
+    if (flight.holdsHost) scheduler.answered(host, clock());
     else this.unread--;
+  }
+
+  /** Hands an outcome to the settler, unless it shows a ban or an ended session, which are no fault of the page. */
+  private pass({ host, sentAt, generation }: Flight, request: StoredRequest, outcome: Outcome, now: number): void {
+    const { settler, bans, session } = this.gates;
+    const { url } = request.target.asked ?? request.target;
+    if (outcome.kind === 'blocked') {
+      bans.note(host, url, sentAt, now);
+      settler.askAgain(request);
+    } else if (
+      outcome.kind === 'expired' ||
+      (outcome.kind === 'redirect' && session?.isLoginPage(outcome.location, url))
+    ) {
+      if (session?.noteExpiry(request.id, url, generation)) settler.askAgain(request);
+      else settler.fail(request, LOGGED_OUT);
+    } else {
+      if (outcome.kind !== 'failed' && outcome.kind !== 'redirect') {
+        bans.noteWelcome(host, sentAt);
+        session?.noteWelcome(request.id, generation);
+      }
+      settler.settle(request, outcome);
+    }
   }
 
   /** What to send for the head of a host's queue: the request itself, robots.txt first, or nothing. */
   private release(host: Host, head: StoredRequest, now: number): Request | undefined {
-    const { plan, scope } = this.job;
+    const { job, scheduler, outgoing, settler } = this.gates;
     const origin = originOf(head.target.url);
     const rules = host.robots.get(origin);
-    if (plan.rule.http.robots && (rules === undefined || rules.expiresAt < now)) {
-      host.robotsFetch ??= {
-        origin,
-        target: { url: `${origin}/robots.txt`, isRobots: true },
-        attempts: 0,
-        isInFlight: false,
-      };
-      host.robotsFetch.isInFlight = true;
-      this.launch(--this.lastRobotsId, host, undefined, now, 0);
-      return toRequest(this.lastRobotsId, host.robotsFetch.target, null, plan, scope);
-    }
-    this.scheduler.take(host);
-    if (rules?.failure) this.settler.fail(head, rules.failure);
-    else if (rules?.allows(head.target.url) === false) this.settler.skip(head, 'forbidden by robots.txt');
-    else {
-      this.launch(head.id, host, head, now, rules?.crawlDelayMs ?? 0);
-      return toRequest(head.id, head.target, head.from, plan, scope);
-    }
+    if (job.plan.rule.http.robots && (rules === undefined || rules.expiresAt < now))
+      return this.launch(
+        outgoing.toRequest(--this.lastRobotsId, beginRobotsFetch(host, origin), null),
+        host,
+        undefined,
+        now,
+        0,
+      );
+    scheduler.take(host, head);
+    if (rules?.failure) settler.fail(head, rules.failure);
+    else if (rules?.allows(head.target.url) === false) settler.skip(head, 'forbidden by robots.txt');
+    else
+      return this.launch(
+        outgoing.toRequest(head.id, head.target, head.from),
+        host,
+        head,
+        now,
+        rules?.crawlDelayMs ?? 0,
+      );
     return undefined;
   }
 
-  private launch(id: number, host: Host, request: StoredRequest | undefined, now: number, crawlDelayMs: number): void {
-    this.flights.set(id, { host, request, holdsHost: true });
-    this.scheduler.sending(host, now, crawlDelayMs);
-  }
-
-  private receiveRobots(host: Host, fetch: RobotsFetch, outcome: Outcome): void {
-    const { http } = this.job.plan.rule;
-    const now = clock();
-    fetch.isInFlight = false;
-    if (outcome.kind === 'redirect') {
-      const next = followRedirect(fetch.target, outcome.status, outcome.location, ROBOTS_REDIRECTS);
-      if (!('cause' in next)) {
-        fetch.target = next;
-        return;
-      }
-    }
-    if (outcome.kind === 'failed') {
-      const { cause, message } = outcome.failure;
-      const retryInMs = retryWaitMs(outcome.failure, fetch.attempts++, http.retries, outcome.retryAfterMs);
-      if (retryInMs !== undefined) {
-        host.pauseUntil(now + retryInMs);
-        this.events.emit('failure', { url: fetch.target.url, cause, message, retryInMs });
-        return;
-      }
-    }
-    const rules =
-      outcome.kind === 'failed'
-        ? RobotsRules.afterFailure(fetch.origin, outcome.failure, now)
-        : RobotsRules.parse(
-            fetch.origin,
-            outcome.kind === 'robots' ? outcome.text : '',
-            http.userAgent[0] as string,
-            now,
-          );
-    if (rules.crawlDelayMs > http.delay)
-      this.events.emit('notice', `robots.txt of ${host.name} asks for ${rules.crawlDelayMs / 1000}s between requests.`);
-    host.robots.set(fetch.origin, rules);
-    host.robotsFetch = undefined;
+  private launch(
+    sent: Request,
+    host: Host,
+    request: StoredRequest | undefined,
+    now: number,
+    crawlDelayMs: number,
+  ): Request {
+    const generation = this.gates.session?.generation ?? 0;
+    this.flights.set(sent.id, { host, request, holdsHost: true, sentAt: now, proxy: sent.proxy, generation });
+    this.gates.scheduler.sending(host, now, crawlDelayMs);
+    return sent;
   }
 }

@@ -1,14 +1,17 @@
 import { shortHash } from '../extract/paging.js';
+import { typeNamed } from '../extract/plan.js';
 import type { Link } from '../extract/request-template.js';
 import { hostOf } from '../page/url.js';
-import type { KeptLinks, RequestTable, StoredRequest, Target } from '../store/requests.js';
+import { UNREACHABLE } from '../store/parts.js';
+import { type KeptLinks, laneOf, type RequestTable, type StoredRequest, type Target } from '../store/requests.js';
 import type { Emitter } from './events.js';
 import { clock } from './host.js';
 import type { Job } from './job.js';
 import { Judge, type Verdict } from './judge.js';
 import { RecentMap } from './recent-map.js';
 import type { Scheduler } from './scheduler.js';
-import { countIn, type Tally } from './tally.js';
+import { countFailure, countIn, type Tally } from './tally.js';
+import { TrapGuard } from './traps.js';
 
 const RECENT_LINKS = 60_000;
 
@@ -34,23 +37,51 @@ export class Frontier {
   }
 
   get isFull(): boolean {
-    return this.table.count >= this.maxPages;
+    return this.table.count - this.tally.sideRequests >= this.maxPages;
   }
 
   addStarts(links: Link[]): void {
     this.admitAll(links, 0, null);
   }
 
-  /** Queues what is new among a page's links. */
-  addLinks(from: StoredRequest, links: KeptLinks): void {
+  /** Queues what is new among a page's links. `wasFruitful`: the page gave records. */
+  addLinks(from: StoredRequest, links: KeptLinks, wasFruitful: boolean): void {
+    const { rule, tables } = this.job.plan;
+    const guard = rule.scope.traps === false ? undefined : new TrapGuard(from.target, !wasFruitful && tables.size > 0);
     if (this.maxDepth === Number.POSITIVE_INFINITY) {
-      this.spread(from.id, from.depth, links);
+      this.spread(from.id, from.depth, links, guard);
       return;
     }
     this.table.keepLinks(from.id, links);
     // A shorter way to a page may turn up after the page was read. Its links then get another chance.
     const pending = [{ id: from.id, depth: this.table.depthOf(from.id), links }];
-    for (const { id, depth, links: kept } of pending) this.spread(id, depth, kept, pending);
+    for (const { id, depth, links: kept } of pending)
+      this.spread(id, depth, kept, id === from.id ? guard : undefined, pending);
+  }
+
+  /** A request that redirected to a page already seen may be a shorter way to it. */
+  noteShortCut(request: StoredRequest, target: Target): void {
+    if (this.maxDepth !== Number.POSITIVE_INFINITY) this.addLinks(request, { deeper: [], level: [target] }, true);
+  }
+
+  /** The request for a part of a record, whatever the depth and page limits; undefined if the rule keeps it out. */
+  addPart(target: Target, from: StoredRequest): number | undefined {
+    const [verdict] = this.judge.verdictsOn([target], false) as [Verdict];
+    if (!('key' in verdict)) {
+      this.turnAway(target.url, verdict);
+      return 'refusal' in verdict && verdict.refusal !== 'URL too long' ? undefined : UNREACHABLE;
+    }
+    return this.enqueue(verdict.key, target, from.depth, from.id) ? this.table.count : this.table.ownerOf(verdict.key);
+  }
+
+  /** Whether a page that was merely followed is known to continue another page's record. */
+  isFurtherPage({ target, from }: StoredRequest, typeName: string): boolean {
+    if (!this.job.plan.joins || from === null || target.as !== undefined) return false;
+    const type = typeNamed(this.job.plan, typeName);
+    return (
+      type.continue !== undefined &&
+      this.table.ownerOf(this.job.identity.requestKey({ ...target, as: type.as, purpose: 'continue' })) !== undefined
+    );
   }
 
   /** The keys of the links that are in scope. */
@@ -60,47 +91,37 @@ export class Frontier {
       .flatMap((verdict) => ('key' in verdict ? verdict.key : []));
   }
 
-  /** Sends a request on to where it was redirected. It stays one request, and claims each address on its way. */
-  redirect(request: StoredRequest, target: Target): void {
+  judgeRedirect(request: StoredRequest, target: Target): Verdict {
     const isStart = request.from === null;
     // Links to a host that joins the scope were refused until now.
     if (isStart && this.job.scope.addStartRedirect(target.url)) this.recent = new RecentMap(RECENT_LINKS);
-    const [verdict] = this.judge.verdictsOn([target], isStart) as [Verdict];
-    if (!('key' in verdict)) {
-      this.turnAway(target.url, verdict, `redirected from ${request.target.url}`);
-      this.table.end(request.id, 'skipped', `redirected out of scope to ${target.url}`);
-      return;
-    }
-    const owner = this.table.claim(verdict.key, request.id) ? request.id : this.finalOwnerOf(verdict.key);
-    if (owner === request.id) {
-      this.requeue({ ...request, host: hostOf(target.url), target, due: clock(), attempts: 0 });
-      return;
-    }
-    countIn(this.tally.skipped, 'redirected to a page already seen', request.target.url, `to ${target.url}`);
-    this.table.end(request.id, 'repeat', String(owner));
-    if (this.maxDepth !== Number.POSITIVE_INFINITY) this.addLinks(request, { deeper: [], level: [target] });
+    return this.judge.verdictsOn([target], isStart)[0] as Verdict;
   }
 
   requeue(request: StoredRequest): void {
     this.table.requeue(request);
-    this.scheduler.queued(request.host, request.due);
+    this.scheduler.queued(request.host, laneOf(request.target), request.due);
   }
 
-  /** Two pages that redirect to each other must not each be dropped as a repeat of the other. */
-  private finalOwnerOf(key: string): number {
-    let owner = this.table.ownerOf(key) as number;
-    for (let next = this.table.repeatOf(owner); next !== undefined; next = this.table.repeatOf(owner)) owner = next;
-    return owner;
-  }
-
-  private spread(id: number, depth: number, { deeper, level }: KeptLinks, raised?: Raised[]): void {
+  private spread(
+    id: number,
+    depth: number,
+    { deeper, level }: KeptLinks,
+    guard: TrapGuard | undefined,
+    raised?: Raised[],
+  ): void {
     const unmet = [];
     for (const link of deeper) {
       const cacheKey = cacheKeyOf(link);
       const metAt = this.recent.get(cacheKey);
       if (metAt !== undefined && (raised === undefined || metAt <= depth)) continue;
-      this.recent.set(cacheKey, depth);
-      unmet.push(toTarget(link));
+      const target = toTarget(link);
+      const screened = guard?.screen(target) ?? target;
+      if (typeof screened === 'string') countIn(this.tally.skipped, `a crawler trap: ${screened}`, target.url);
+      else {
+        this.recent.set(cacheKey, depth);
+        unmet.push(screened);
+      }
     }
     // Next pages first: one that is also an ordinary link should keep its place in the list.
     if (level.length > 0) this.admitAll(level, depth, id, raised);
@@ -116,14 +137,13 @@ export class Frontier {
     }
   }
 
-  private turnAway(url: string, verdict: Exclude<Verdict, { key: string }>, note = ''): void {
+  turnAway(url: string, verdict: Exclude<Verdict, { key: string }>, note = ''): void {
     if ('refusal' in verdict) {
       countIn(this.tally.skipped, note ? `redirected out of scope (${verdict.refusal})` : verdict.refusal, url, note);
       return;
     }
     const { cause, message } = verdict.failure;
-    this.tally.pagesFailed++;
-    countIn(this.tally.failures, cause, url, message);
+    countFailure(this.tally, verdict.failure, url);
     this.events.emit('failure', { url, cause, message });
   }
 
@@ -137,16 +157,21 @@ export class Frontier {
   ): string | undefined {
     const limit = depth > this.maxDepth ? 'deeper than scope.depth' : this.isFull ? 'past scope.pages' : undefined;
     if (limit === undefined) {
-      const [host, due] = [hostOf(target.url), clock()];
-      const isNew = this.table.add(key, host, target, depth, parent, due);
-      if (isNew) this.scheduler.queued(host, due);
-      if (isNew || raised === undefined) return undefined;
+      if (this.enqueue(key, target, depth, parent) || raised === undefined) return undefined;
     }
     const owner = this.table.ownerOf(key);
     if (owner === undefined) return limit;
     const links = raised && this.table.lowerDepth(owner, depth);
     if (links) raised.push({ id: owner, depth, links });
     return undefined;
+  }
+
+  private enqueue(key: string, target: Target, depth: number, parent: number | null): boolean {
+    const [host, due] = [hostOf(target.url), clock()];
+    const isNew = this.table.add(key, host, target, depth, parent, due);
+    if (isNew) this.scheduler.queued(host, laneOf(target), due);
+    if (isNew && target.purpose !== undefined) this.tally.sideRequests++;
+    return isNew;
   }
 }
 

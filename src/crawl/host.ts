@@ -1,4 +1,5 @@
-import type { RequestTable, StoredRequest, Target } from '../store/requests.js';
+import { Lane, type RequestTable, type StoredRequest, type Target } from '../store/requests.js';
+import { BackOff } from './back-off.js';
 import type { RobotsRules } from './robots.js';
 
 let lastReading = 0;
@@ -17,34 +18,32 @@ export interface RobotsFetch {
   isInFlight: boolean;
 }
 
-/** One host's queue and clock. The queue is on disk; only its head is here. */
-export class Host {
-  /** Requests that have not been sent. */
+/** One lane of a host's queue. It is on disk; only its head is here. */
+class Queue {
   waiting = 0;
-  inFlight = 0;
-  /** No request starts before this time. */
-  notBefore = 0;
-  /** When the scheduler will look at it again, if it has a place in the heap. */
-  wakeAt: number | undefined;
-  readonly robots = new Map<string, RobotsRules>();
-  robotsFetch: RobotsFetch | undefined;
   private head: StoredRequest[] = [];
   /** The last request read from disk. Only those already due are read, so whatever is queued later sorts after it. */
   private cursor = { due: -1, id: 0 };
+  /** Nothing on disk is due before this. */
+  private idleUntil = 0;
 
-  constructor(
-    readonly name: string,
-    private readonly table: RequestTable,
-    private readonly batchSize: number,
-  ) {}
+  constructor(private readonly read: (after: { due: number; id: number }) => StoredRequest[]) {}
 
-  /** The next request if it is due, or else the time when it will be. There must be one waiting. */
+  add(count: number): void {
+    this.waiting += count;
+    this.idleUntil = 0;
+  }
+
+  /** The next request if it is due, or else the time when one will be. */
   peek(now: number): StoredRequest | number {
+    if (this.waiting === 0) return Number.POSITIVE_INFINITY;
     if (this.head.length === 0) {
-      const batch = this.table.waiting(this.name, this.cursor, this.batchSize);
+      if (now < this.idleUntil) return this.idleUntil;
+      const batch = this.read(this.cursor);
       this.head = batch.filter(({ due }) => due <= now).reverse();
       const [last] = this.head;
-      if (last === undefined) return (batch[0] as StoredRequest).due;
+      if (last === undefined) this.idleUntil = (batch[0] as StoredRequest).due;
+      if (last === undefined) return this.idleUntil;
       this.cursor = { due: last.due, id: last.id };
     }
     return this.head.at(-1) as StoredRequest;
@@ -53,6 +52,50 @@ export class Host {
   take(): void {
     this.head.pop();
     this.waiting--;
+  }
+}
+
+/** One host's queue and clock. */
+export class Host {
+  inFlight = 0;
+  /** No request starts before this time. */
+  notBefore = 0;
+  /** When the scheduler will look at it again, if it has a place in the heap. */
+  wakeAt: number | undefined;
+  readonly robots = new Map<string, RobotsRules>();
+  robotsFetch: RobotsFetch | undefined;
+  readonly backOff = new BackOff();
+  /** Bans in a row, and when the last one came. */
+  readonly bans = { count: 0, at: 0 };
+  /** It gets no more requests in this run. */
+  isShelved = false;
+  readonly queues: Record<Lane, Queue>;
+
+  constructor(
+    readonly name: string,
+    table: RequestTable,
+    batchSize: number,
+  ) {
+    const queue = (lane: Lane) => new Queue((after) => table.waiting(name, lane, after, batchSize));
+    this.queues = [queue(Lane.Parts), queue(Lane.Pages)];
+  }
+
+  /** Requests that have not been sent. */
+  get waiting(): number {
+    return this.queues[Lane.Parts].waiting + this.queues[Lane.Pages].waiting;
+  }
+
+  /** While it is in trouble, it gets one request at a time. */
+  get isWary(): boolean {
+    return this.bans.count > 0 || this.backOff.gapMs > 0;
+  }
+
+  /** Parts go first, so that records are finished before more are begun. There must be a request waiting. */
+  peek(now: number): StoredRequest | number {
+    const part = this.queues[Lane.Parts].peek(now);
+    if (typeof part !== 'number') return part;
+    const page = this.queues[Lane.Pages].peek(now);
+    return typeof page === 'number' ? Math.min(part, page) : page;
   }
 
   pauseUntil(time: number): void {

@@ -2,6 +2,7 @@ import { shortHash } from '../extract/paging.js';
 import type { Site } from '../extract/site.js';
 import { compileRegex, wildcardRegex } from '../rule/regex.js';
 import type { Rule } from '../rule/schema.js';
+import type { SecretTokens } from '../rule/secrets.js';
 import type { Target } from '../store/requests.js';
 
 /** Decides when two requests are the same. The normalised form is only ever a key: what is sent is what the page wrote. */
@@ -9,7 +10,11 @@ export class Identity {
   private readonly ignored: RegExp | undefined;
   readonly rewrites: [RegExp, string][];
 
-  constructor({ ignoreParams, identity = [] }: Rule['scope'], site: Site) {
+  constructor(
+    { ignoreParams, identity = [] }: Rule['scope'],
+    private readonly secrets: SecretTokens,
+    site: Site,
+  ) {
     this.ignored = ignoreParams && wildcardRegex(ignoreParams);
     this.rewrites = identity.flatMap((rewrite, index) => {
       const regex = site.at('identity', index, 'regex').attempt(() => compileRegex(rewrite.regex, 'g'));
@@ -18,17 +23,24 @@ export class Identity {
   }
 
   /** The resource, whatever it is wanted for. */
-  resourceKey({ url, method, body, headers, isPagedByHeaders }: Target): string {
+  resourceKey({ url, method, body, headers, isPagedByHeaders, asked }: Target): string {
     let key = url.includes('%') ? url.replace(/%[\da-f]{2}/gi, normalEscape) : url;
     if (key.includes('?') || this.ignored) key = this.withNormalQuery(key);
     for (const [regex, replacement] of this.rewrites) key = key.replace(regex, replacement);
+    // A secret is the same whether the rule or a page wrote it.
+    key = this.secrets.show(key);
+    // A search form often leads to one results page for every query.
+    if (method === undefined && asked?.method !== undefined) return `${key} after ${this.resourceKey(asked)}`;
     if (method === undefined && !isPagedByHeaders) return key;
     return `${key} ${method ?? 'GET'} ${shortHash(isPagedByHeaders ? JSON.stringify(headers) : (body ?? ''))}`;
   }
 
   requestKey(target: Target): string {
     const key = this.resourceKey(target);
-    return target.as === undefined ? key : `${key} as ${target.as}`;
+    const { as, purpose, file } = target;
+    const typed = as === undefined ? key : `${key} as ${as}`;
+    if (file !== undefined) return `${key} into ${file.dir} ${file.name ?? ''}`;
+    return purpose === undefined ? typed : `${typed} for ${purpose}`;
   }
 
   private withNormalQuery(url: string): string {

@@ -1,43 +1,110 @@
 import { createHash } from 'node:crypto';
-import { compilePlan, type Plan, ruleSchema } from '../extract/plan.js';
-import { Site } from '../extract/site.js';
+import { ruleSchema, withVars } from '../extract/plan.js';
+import { Compilation, Site } from '../extract/site.js';
 import { compileStarts, type StartGroup } from '../extract/starts.js';
-import type { Problem } from '../rule/errors.js';
+import { STEPS } from '../extract/steps/index.js';
+import { Vault } from '../extract/vault.js';
+import { checkProxyUrl } from '../fetch/proxy-url.js';
+import { InvalidValue, type Problem, UsageError } from '../rule/errors.js';
 import type { RuleSource } from '../rule/load.js';
-import type { Vars } from '../rule/schema.js';
+import { createRuleSchema, type Vars } from '../rule/schema.js';
+import { environmentName, newSalt } from '../rule/secrets.js';
+import { type LoadedPlugin, loadPlugin } from '../visit/plugins/load.js';
+import { pluginSteps } from '../visit/plugins/steps.js';
+import { compileProgram } from '../visit/program.js';
+import type { Program } from '../visit/visit.js';
+import { compileCookies, type GivenCookie } from './given-cookies.js';
 import { Identity } from './identity.js';
 import { Scope } from './scope.js';
 
 /** A rule with every part checked and compiled. */
-export interface Job {
+export interface Job extends Program {
   source: RuleSource;
-  plan: Plan;
+  plugins: LoadedPlugin[];
   starts: StartGroup[];
   scope: Scope;
   identity: Identity;
+  cookies: GivenCookie[];
+  proxies: string[];
+  secretValues: Vars;
+  /** The secrets that were not given. */
+  unset: string[];
+}
+
+export async function loadPlugins(source: RuleSource): Promise<LoadedPlugin[]> {
+  const plugins = [];
+  for (const [index, path] of source.pluginPaths().entries()) {
+    try {
+      plugins.push(await loadPlugin(path));
+    } catch (error) {
+      throw error instanceof InvalidValue
+        ? source.error([{ path: ['plugins', index], message: error.message }])
+        : error;
+    }
+  }
+  return plugins;
 }
 
 /** Throws a `RuleError` that lists everything wrong with the rule. */
-export function compileJob(source: RuleSource, vars?: Vars): Job {
-  const rule = source.validate(ruleSchema, vars);
+export function compileJob(source: RuleSource, plugins: LoadedPlugin[] = [], vars: Vars = {}, salt = newSalt()): Job {
+  const schema = plugins.length === 0 ? ruleSchema : createRuleSchema({ ...STEPS, ...pluginSteps(plugins) });
+  const { rule, secretValues, unset } = source.validate(schema, vars, salt);
   const problems: Problem[] = [];
-  const site = new Site(rule.vars ?? {}, problems);
+  const site = new Site(new Compilation(rule.vars, problems));
+  const starts = compileStarts(rule, source.folder, site.at('start'));
+  const program = compileProgram(rule, plugins, problems);
+  const { secrets } = program.plan;
+  const proxies = (rule.http.proxy ?? []).map((written, index) => {
+    const at = site.at('http', 'proxy', index);
+    const url = withVars(written, at);
+    const complaint =
+      unset.length > 0
+        ? undefined
+        : at.attempt(() => checkProxyUrl(new Vault(secrets, secretValues).revealInAddress(url)));
+    if (complaint) at.refuse(complaint);
+    return url;
+  });
   const job = {
+    ...program,
     source,
-    starts: compileStarts(rule, source.folder, site.at('start')),
-    scope: new Scope(rule.scope, site.at('scope')),
-    identity: new Identity(rule.scope, site.at('scope')),
-    plan: compilePlan(rule, problems),
+    plugins,
+    starts,
+    scope: new Scope(rule, site.at('scope')),
+    identity: new Identity(rule.scope, secrets, site.at('scope')),
+    cookies: compileCookies(rule, source.folder, site.at('http', 'cookies')),
+    proxies,
+    secretValues,
+    unset,
   };
-  if (problems.length > 0) throw source.error(problems);
+  if (problems.length > 0)
+    throw source.error(problems.map((problem) => ({ ...problem, message: secrets.show(problem.message) })));
   return job;
 }
 
-/** Stays the same as long as an unfinished pass can go on: pacing, headers, outputs and expectations may change. */
-export function fingerprintOf({ plan, starts }: Job): string {
-  const { http, scope, expect: _expect, output: _output, extends: _extends, $schema: _schema, ...shape } = plan.rule;
+/** A rule can be checked, and tried on saved pages, without its secrets; but nothing can be fetched. */
+export function requireSecrets({ unset: [name] }: Job): void {
+  if (name !== undefined)
+    throw new UsageError(
+      `the secret "${name}" has no value: set ${environmentName(name)}, or give --var ${name}=VALUE`,
+    );
+}
+
+/** Stays the same as long as an unfinished pass can go on: pacing, headers, secrets, outputs and expectations may change. */
+export function fingerprintOf({ plan, starts, plugins }: Job): string {
+  const {
+    http,
+    expect: _expect,
+    output: _output,
+    extends: _extends,
+    $schema: _schema,
+    login: _login,
+    folder: _folder,
+    plugins: _plugins,
+    ...shape
+  } = plan.rule;
   // The scope counts too: links that a narrower one refused were not kept.
-  const hash = createHash('sha256').update(JSON.stringify([shape, scope, http.charset]));
+  const text = JSON.stringify([shape, http.charset, plugins.map(({ hash }) => hash)]);
+  const hash = createHash('sha256').update(text.replaceAll(plan.rule.secrets.salt, ''));
   for (const { fingerprint } of starts) for (const url of fingerprint) hash.update(`${url}\n`);
   return hash.digest('hex');
 }

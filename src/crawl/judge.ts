@@ -48,7 +48,7 @@ export class Judge {
   }
 
   private judge(target: Target, isStart: boolean): Verdict {
-    const refusal = this.job.scope.refusal(target.url, isStart);
+    const refusal = this.job.scope.refusal(target.url, isStart || target.purpose !== undefined);
     return refusal === undefined ? { key: this.job.identity.requestKey(target) } : { refusal };
   }
 }

@@ -1,22 +1,74 @@
-import type { Plan } from '../extract/plan.js';
+import type { Reach } from '../fetch/http.js';
 import { hostOf, originOf, pathStartOf } from '../page/url.js';
+import { wildcardRegex } from '../rule/regex.js';
+import type { Vars } from '../rule/schema.js';
+import type { CookieTable } from '../store/cookies.js';
 import type { Target } from '../store/requests.js';
 import type { Request } from '../visit/messages.js';
-import type { Scope } from './scope.js';
+import { HARMLESS_HEADERS } from '../visit/wire.js';
+import { Cookies } from './cookies.js';
+import { clock } from './host.js';
+import type { Job } from './job.js';
+import { Proxies } from './proxies.js';
+import { roleOf } from './roles.js';
 
-/** Headers that hold nothing private, and so may go to any host. */
-const HARMLESS = /^(?:accept(?:-\w+)?|content-type|user-agent|cache-control|x-requested-with)$/;
+/** Makes requests as they are sent. A rule's headers, cookies and secrets go only to the hosts that it names. */
+export class Outgoing {
+  readonly cookies: Cookies;
+  readonly proxies: Proxies;
+  /** For the hosts that the rule does not name. */
+  reach: Reach = 'public';
+  /** A login adds to them. */
+  secrets: Vars;
 
-/** The request as it is sent. A rule's headers go only to the hosts that it names, not wherever a redirect leads. */
-export function toRequest(id: number, target: Target, from: string | null, plan: Plan, scope: Scope): Request {
-  const { list: _list, isPagedByHeaders: _isPagedByHeaders, hops: _hops, headers: own, ...rest } = target;
-  const headers: Record<string, string> = {};
-  const referer = refererFor(target.url, from, plan.rule.http.referer);
-  if (referer !== undefined) headers.referer = referer;
-  for (const [name, value] of Object.entries({ ...plan.headers, ...own })) {
-    if (HARMLESS.test(name) || scope.names(hostOf(target.url))) headers[name] = value;
+  constructor(
+    private readonly job: Job,
+    table?: CookieTable,
+  ) {
+    this.cookies = new Cookies(job.cookies, job.plan.rule.http.cookies !== false, table);
+    this.proxies = new Proxies(job.proxies);
+    this.secrets = job.secretValues;
   }
-  return { id, ...rest, headers };
+
+  toRequest(id: number, target: Target, from: string | null): Request {
+    const { plan, scope, hooks } = this.job;
+    const {
+      trail: _trail,
+      list: _list,
+      isPagedByHeaders: _isPagedByHeaders,
+      hops: _hops,
+      headers: own,
+      ...order
+    } = target;
+    const { url } = target;
+    const host = hostOf(url);
+    const isNamed = scope.names(host);
+    const isTrusted = isNamed || plan.hosts.has(host);
+    const { cookie: written, ...given } = { ...plan.headers, ...own } as Record<string, string>;
+    const headers: Record<string, string> = {};
+    const referer = refererFor(url, from, plan.rule.http.referer);
+    if (referer !== undefined) headers.referer = referer;
+    for (const name in given) if (isTrusted || HARMLESS_HEADERS.test(name)) headers[name] = given[name] as string;
+
+    const request: Request = { id, ...order, headers, isTrusted, reach: isNamed ? 'any' : this.reach };
+    const cookie = this.cookies.headerFor(url, written, isTrusted);
+    if (cookie !== undefined) request.cookie = cookie;
+    if (this.job.proxies.length > 0) request.proxy = this.proxies.next(clock()) as string;
+    if (!plan.secrets.isEmpty) request.secrets = this.secrets;
+    if (hooks)
+      request.forPlugins = { role: roleOf(target, from === null, plan), from: from && plan.secrets.show(from) };
+    if (plan.renders) {
+      const cookies = this.cookies.forBrowser(url, written, isTrusted);
+      const named = scope.namedPattern(host);
+      request.forBrowser = {
+        cookies,
+        named,
+        trusted: `${named}|${wildcardRegex([...plan.hosts]).source}`,
+        reach: this.reach,
+      };
+    }
+    return request;
+  }
 }
 
 /** As browsers do: the whole address within a site, only its origin to others, and nothing from HTTPS to HTTP. */

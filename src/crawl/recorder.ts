@@ -24,15 +24,19 @@ export class Recorder {
     return this.table.count >= this.limit;
   }
 
-  add(target: Target, records: OutcomeRecord[]): void {
-    const page = this.mayReadPagesTwice && records.length > 0 ? this.identity.resourceKey(target) : undefined;
-    for (const { type, line, key, row, unfilled } of records) {
-      if (this.isFull) return;
-      const table = typeNamed(this.plan, type).table as string;
-      const rowIdentity = page === undefined ? null : `${page} ${type} ${row}`;
-      if (this.table.add(table, key === undefined ? rowIdentity : `${table} ${key}`, line))
-        countRecord(this.tally, type, unfilled);
-      else if (key !== undefined) this.tally.keyCollisions++;
-    }
+  /** What `add` needs to know of a record's page. */
+  pageKey(target: Target): string | undefined {
+    return this.mayReadPagesTwice ? this.identity.resourceKey(target) : undefined;
+  }
+
+  /** Gives true if it was stored. */
+  add({ type, line, key, row, unfilled, added }: OutcomeRecord, page: string | undefined): boolean {
+    if (this.isFull) return false;
+    const table = typeNamed(this.plan, type).table as string;
+    const rowIdentity = page === undefined ? null : `${page} ${type} ${row}`;
+    const isNew = this.table.add(table, key === undefined ? rowIdentity : `${table} ${key}`, line);
+    if (isNew) countRecord(this.tally, type, unfilled, added);
+    else if (key !== undefined) this.tally.keyCollisions++;
+    return isNew;
   }
 }

@@ -12,8 +12,15 @@ export function followRedirect(target: Target, status: number, location: string,
       status,
     };
   }
-  const turnsToGet = status === 303 ? target.method !== 'HEAD' : status <= 302 && target.method === 'POST';
-  if (!turnsToGet) return { ...target, url: location, hops };
-  const { method: _method, body: _body, headers: { 'content-type': _type, ...headers } = {}, ...rest } = target;
-  return { ...rest, ...(Object.keys(headers).length > 0 && { headers }), url: location, hops };
+  const { url, method, body, headers: sent, ...rest } = target;
+  const moved = { url: location, hops, asked: target.asked ?? { url, method, body, headers: sent } };
+  const turnsToGet = status === 303 ? method !== 'HEAD' : status <= 302 && method === 'POST';
+  if (!turnsToGet) return { ...target, ...moved };
+  const { 'content-type': _type, ...headers } = sent ?? {};
+  return { ...rest, ...(Object.keys(headers).length > 0 && { headers }), ...moved };
+}
+
+/** The request as it was before its redirects. */
+export function restarted({ hops: _hops, asked, ...target }: Target): Target {
+  return { ...target, ...asked };
 }

@@ -16,7 +16,12 @@ export interface Report {
   reasons: string[];
   records: number;
   pages: { read: number; failed: number; waiting: number; retries: number; bytes: number };
+  /** Files that were saved. */
+  downloads: number;
   tables: TableReport[];
+  /** Records that lack a page or a file, and say so in `_incomplete`. */
+  incomplete: number;
+  droppedByPlugins: number;
   /** Rows in which every field was null. */
   blankRows: number;
   /** Records left out because another had the same key. */
@@ -44,9 +49,17 @@ export function summarise(plan: Plan, tally: Tally, waiting: number) {
     bytes,
     deadLinks: _deadLinks,
     types: _types,
+    sideRequests: _sideRequests,
+    addedFields: _addedFields,
+    filesSaved: downloads,
     ...asCounted
   } = tally;
-  return { pages: { read, failed, waiting, retries, bytes }, tables: tableReports(plan, tally), ...asCounted };
+  return {
+    pages: { read, failed, waiting, retries, bytes },
+    downloads,
+    tables: tableReports(plan, tally),
+    ...asCounted,
+  };
 }
 
 function tableReports(plan: Plan, tally: Tally): TableReport[] {
@@ -55,7 +68,7 @@ function tableReports(plan: Plan, tally: Tally): TableReport[] {
       .map(([name, counts]) => ({ ...typeNamed(plan, name), ...counts }))
       .filter((type) => type.table === table);
     const fields = fieldNames.map((name) => {
-      const having = types.filter((type) => type.fieldNames.includes(name));
+      const having = types.filter((type) => type.columns.some((column) => column.name === name));
       const of = sum(having.map(({ records }) => records));
       return { name, filled: of - sum(having.map(({ unfilled }) => new Map(unfilled).get(name) ?? 0)), of };
     });
@@ -81,7 +94,10 @@ export function unmetExpectations(plan: Plan, tally: Tally, limit: number): stri
       );
   }
 
-  const [failed, all] = [tally.pagesFailed - tally.deadLinks, tally.pagesRead + tally.pagesFailed - tally.deadLinks];
+  const [failed, all] = [
+    tally.pagesFailed - tally.deadLinks,
+    tally.pagesRead + tally.filesSaved + tally.pagesFailed - tally.deadLinks,
+  ];
   if (failed > failures * all)
     unmet.push(`${failed} of ${all} pages failed, but at most ${percent(failures)} may (expect.failures)`);
   // One failure hides all the pages after it, so their share cannot be known.

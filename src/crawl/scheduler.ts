@@ -1,6 +1,6 @@
 import TinyQueue from 'tinyqueue';
 import type { Rule } from '../rule/schema.js';
-import type { RequestTable } from '../store/requests.js';
+import { type Lane, laneOf, type RequestTable, type StoredRequest } from '../store/requests.js';
 import { Host } from './host.js';
 import { RecentMap } from './recent-map.js';
 
@@ -20,23 +20,23 @@ export class Scheduler {
     private readonly http: Rule['http'],
     now: number,
   ) {
-    for (const [name, count] of table.waitingByHost()) this.queued(name, now, count);
+    for (const [name, lane, count] of table.waitingByHost()) this.queued(name, lane, now, count);
   }
 
   /** Takes note that requests were put in a host's queue on disk. */
-  queued(name: string, due: number, count = 1): void {
+  queued(name: string, lane: Lane, due: number, count = 1): void {
     let host = this.active.get(name);
     if (host === undefined) {
       host = this.idle.get(name) ?? new Host(name, this.table, Math.min(256, 4 * this.http.concurrency));
       this.active.set(name, host);
     }
-    host.waiting += count;
+    host.queues[lane].add(count);
     this.waiting += count;
     this.wake(host, due);
   }
 
-  take(host: Host): void {
-    host.take();
+  take(host: Host, { target }: StoredRequest): void {
+    host.queues[laneOf(target)].take();
     this.waiting--;
   }
 
@@ -45,7 +45,7 @@ export class Scheduler {
     while ((this.nextWakeAt() ?? Number.POSITIVE_INFINITY) <= now) {
       const { host } = this.heap.pop() as { host: Host };
       host.wakeAt = undefined;
-      if (host.notBefore <= now) return host;
+      if (host.notBefore <= now && this.canSend(host)) return host;
       this.wake(host, now);
     }
     return undefined;
@@ -60,7 +60,7 @@ export class Scheduler {
   /** Starts the host's clock for a request that is being sent. Gaps vary from half of `delay` to one and a half. */
   sending(host: Host, now: number, crawlDelayMs: number): void {
     host.inFlight++;
-    host.pauseUntil(now + Math.max(this.http.delay * (0.5 + Math.random()), crawlDelayMs));
+    host.pauseUntil(now + Math.max(this.http.delay * (0.5 + Math.random()), crawlDelayMs, host.backOff.gapMs));
   }
 
   answered(host: Host, now: number): void {
@@ -74,10 +74,15 @@ export class Scheduler {
       this.active.delete(host.name);
       this.idle.set(host.name, host);
     }
-    if (host.waiting === 0 || host.inFlight >= this.http.concurrency || host.robotsFetch?.isInFlight) return;
+    if (!this.canSend(host)) return;
     const at = Math.max(earliest, host.notBefore);
     if (host.wakeAt !== undefined && host.wakeAt <= at) return;
     host.wakeAt = at;
     this.heap.push({ at, host });
+  }
+
+  private canSend(host: Host): boolean {
+    const isFull = host.inFlight >= (host.isWary ? 1 : this.http.concurrency);
+    return host.waiting > 0 && !isFull && !host.isShelved && !host.robotsFetch?.isInFlight;
   }
 }

@@ -1,12 +1,19 @@
 import { domainToASCII } from 'node:url';
 import type { Site } from '../extract/site.js';
-import { hostOf, matchesUrl } from '../page/url.js';
+import { hostOf, matchesUrl, pathStartOf } from '../page/url.js';
 import { LIMITS } from '../rule/defaults.js';
 import { InvalidValue } from '../rule/errors.js';
 import { compileRegex, wildcardRegex } from '../rule/regex.js';
 import type { Rule } from '../rule/schema.js';
 
-export type Refusal = 'on another host' | 'matches scope.deny' | 'matches no scope.allow' | 'URL too long';
+export type Refusal =
+  'on another host' | 'matches scope.deny' | 'matches no scope.allow' | 'URL too long' | 'a logout link';
+
+/** As a whole word of the path or a parameter, so that /blog/how-to-logout-safely is left in. */
+const LOGOUT =
+  /(?:[/=?&.!_](?:do|user|member|account)?_?(?:log|sign)[-_]?(?:out|off)|[/=]loginout|=(?:exit|quit))(?:$|[/?&;.=])/i;
+/** A browser is told of no more start hosts than this. */
+const HOSTS_FOR_BROWSER = 100;
 
 const withoutWww = (host: string) => host.replace(/^www\./, '');
 
@@ -16,11 +23,16 @@ export class Scope {
   readonly deny: RegExp[];
   private readonly listed: RegExp | undefined;
   private readonly allowsAnyHost: boolean;
-  private readonly startHosts = new Set<string>();
+  private readonly hasSession: boolean;
+  /** As the starts have them. */
+  readonly startHosts = new Set<string>();
   /** Where start URLs redirected. They are crawled, but the rule did not name them. */
   readonly redirectHosts = new Set<string>();
 
-  constructor({ allow = [], deny = [], hosts = [] }: Rule['scope'], site: Site) {
+  constructor({ scope: { allow = [], deny = [], hosts = [] }, login, http }: Rule, site: Site) {
+    this.hasSession = Boolean(
+      login ?? (http.cookies || Object.keys(http.headers ?? {}).some((name) => /^cookie$/i.test(name))),
+    );
     const compileAll = (key: string, patterns: string[]) =>
       patterns.flatMap((pattern, index) => site.at(key, index).attempt(() => compileRegex(pattern)) ?? []);
     this.allow = compileAll('allow', allow);
@@ -33,7 +45,7 @@ export class Scope {
   }
 
   addStart(url: string): void {
-    this.startHosts.add(withoutWww(hostOf(url)));
+    this.startHosts.add(hostOf(url));
   }
 
   /** Whether this widened the scope. */
@@ -45,11 +57,20 @@ export class Scope {
   }
 
   names(host: string): boolean {
-    if (this.startHosts.has(withoutWww(host))) return true;
+    const { startHosts } = this;
+    if (startHosts.has(host) || startHosts.has(host.startsWith('www.') ? withoutWww(host) : `www.${host}`)) return true;
     return this.listed !== undefined && (this.listed.test(host) || this.listed.test(host.replace(/:\d+$/, '')));
   }
 
-  /** `isExempt`: a start URL needs neither `allow` nor `hosts`. */
+  /** A regex for the hosts that the rule names, for use away from the crawl. `near` is sure to be covered. */
+  namedPattern(near: string): string {
+    const hosts = this.names(near) ? [near] : [];
+    for (const host of this.startHosts) if (hosts.push(host) > HOSTS_FOR_BROWSER) break;
+    const listed = this.listed ? [this.listed.source.replace(/\$$/, '(?::\\d+)?$')] : [];
+    return [wildcardRegex(hosts.map(withoutWww).flatMap((host) => [host, `www.${host}`])).source, ...listed].join('|');
+  }
+
+  /** `isExempt`: starts, sitemaps and the parts of records need neither `allow` nor `hosts`. */
   refusal(url: string, isExempt: boolean): Refusal | undefined {
     if (url.length > LIMITS.urlLength) return 'URL too long';
     if (!isExempt && !this.allowsAnyHost) {
@@ -57,6 +78,7 @@ export class Scope {
       if (!this.names(host) && !this.redirectHosts.has(withoutWww(host))) return 'on another host';
     }
     if (matchesAny(this.deny, url)) return 'matches scope.deny';
+    if (this.hasSession && LOGOUT.test(url.slice(pathStartOf(url)))) return 'a logout link';
     return isExempt || this.allow.length === 0 || matchesAny(this.allow, url) ? undefined : 'matches no scope.allow';
   }
 }

@@ -3,7 +3,6 @@ import { html } from '#parse5';
 import { InvalidValue, suggest } from '../rule/errors.js';
 import type { ChainSpec, StepSpec } from '../rule/schema.js';
 import type { Site } from './site.js';
-import { STEPS } from './steps/index.js';
 import type { Run, StepDefinition } from './steps/step.js';
 import { isFormatting, type Value } from './values.js';
 
@@ -18,9 +17,12 @@ export interface Wants {
 export const ALL_PLACES: Wants = { all: true, places: true };
 
 /** Steps that have a use for an element with no text. */
-const READS_ELEMENTS = /^(?:attr|url|css|xpath|parent|html|outerHtml|markdown|regex|between|const)$/;
+const READS_ELEMENTS =
+  /^(?:attr|url|css|xpath|parent|html|outerHtml|markdown|regex|between|const|download|article|structured)$/;
 /** Steps that leave ragged ends, which are trimmed from a finished value. */
 const CUTS_TEXT = /^(?:split|replace|regex|between|from|until|cut)$/;
+
+const LONGEST_LABEL = 160;
 
 export interface NamedStep {
   name: string;
@@ -38,31 +40,43 @@ export function selectorStep(selector: string): NamedStep {
   return { name: start.startsWith('$') ? 'json' : 'css', argument: start };
 }
 
-function nameStep(spec: StepSpec, index: number): NamedStep {
+function nameStep(spec: StepSpec, index: number, steps: Record<string, StepDefinition>): NamedStep {
   if (typeof spec !== 'string') {
     const [name, argument] = Object.entries(spec)[0] as [string, unknown];
     return { name, argument };
   }
-  if (Object.hasOwn(STEPS, spec)) {
-    if (!STEPS[spec]?.isBare)
+  if (Object.hasOwn(steps, spec)) {
+    if (!steps[spec]?.isBare)
       throw new InvalidValue(
         `this step needs an argument, as in { ${spec}: … }; for the element, write { css: ${spec} }`,
       );
     return { name: spec, argument: undefined };
   }
   // The first place usually holds a selector, and in XML any word may be one.
-  const mayBeStep = index > 0 || Object.keys(STEPS).some((name) => distance(name, spec) <= 1);
+  const mayBeStep = index > 0 || Object.keys(steps).some((name) => distance(name, spec) <= 1);
   if (mayBeStep && /^[a-z]+$/i.test(spec) && html.getTagID(spec) === html.TAG_ID.UNKNOWN && !OTHER_TAGS.test(spec)) {
     throw new InvalidValue(
-      `unknown step "${spec}" (for an element, write { css: ${spec} }): ${suggest(spec, Object.keys(STEPS))}`,
+      `unknown step "${spec}" (for an element, write { css: ${spec} }): ${suggest(spec, Object.keys(steps))}`,
     );
   }
   return selectorStep(spec);
 }
 
+/** Enough to tell what kind of response a chain is meant for. */
+export function firstStepOf(spec: ChainSpec): string {
+  if (typeof spec === 'string') return selectorStep(spec).name;
+  const [first = ''] = [spec].flat();
+  if (typeof first !== 'string') return Object.keys(first)[0] as string;
+  return first === 'status' ? first : selectorStep(first).name;
+}
+
 function labelOf({ name, argument }: NamedStep): string {
   if (argument === undefined || name === 'or') return name;
-  return `${name}: ${typeof argument === 'string' ? argument : JSON.stringify(argument)}`;
+  const label = `${name}: ${typeof argument === 'string' ? argument : JSON.stringify(argument)}`.replace(
+    /\s*\n\s*/g,
+    ' ',
+  );
+  return label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL)}…` : label;
 }
 
 /** Compiles a selector or a list of steps to one function. */
@@ -71,10 +85,10 @@ export function compileChain(spec: ChainSpec, site: Site, wants: Wants): Run {
   const named =
     typeof spec === 'string'
       ? [selectorStep(spec)]
-      : specs.flatMap((one, index) => site.at(index).attempt(() => nameStep(one, index)) ?? []);
+      : specs.flatMap((one, index) => site.at(index).attempt(() => nameStep(one, index, site.whole.steps)) ?? []);
   if (named.length < specs.length) return () => [];
-  const definitions = named.map(({ name }) => STEPS[name] as StepDefinition);
-  for (const definition of definitions) site.usedSteps.add(definition);
+  const definitions = named.map(({ name }) => site.whole.steps[name] as StepDefinition);
+  for (const definition of definitions) site.whole.usedSteps.add(definition);
   // From here on every step maps one value to one, so a field that takes the first can drop the others.
   const narrowAt = wants.all ? -1 : definitions.findLastIndex(({ isOneToOne }) => !isOneToOne);
 
@@ -89,6 +103,7 @@ export function compileChain(spec: ChainSpec, site: Site, wants: Wants): Run {
     const run = stepSite.attempt(() =>
       definitions[index]?.compile(step.argument, {
         site: stepSite,
+        isLast,
         wantsList,
         firstIsEnough,
         spreadsArrays: isLast ? wants.all || wants.places : later[0] !== 'json',
@@ -112,8 +127,19 @@ export function compileChain(spec: ChainSpec, site: Site, wants: Wants): Run {
     }
     return isTrimmed ? values.map((value) => (typeof value === 'string' ? value.trim() : value)) : values;
   };
-  const isSameForEveryRow = named[0]?.name === 'page' && !JSON.stringify(spec).includes('${');
+  const isSameForEveryRow = named[0]?.name === 'page' && isBlindToFields(spec, site);
   return isSameForEveryRow ? oncePerPage(runSteps) : runSteps;
+}
+
+/** Placeholders, scripts and the steps of plugins may read the row's fields. */
+function isBlindToFields(spec: ChainSpec, site: Site): boolean {
+  const written = JSON.stringify(spec);
+  return (
+    !written.includes('${') &&
+    Object.entries(site.whole.steps).every(
+      ([name, step]) => !step.readsFields || !written.includes(JSON.stringify(name)),
+    )
+  );
 }
 
 function firstOf(values: Value[]): Value[] {

@@ -1,14 +1,17 @@
 import type { Json } from '../page/json.js';
 import type { Page } from '../page/page.js';
+import type { FileTokens } from './file-tokens.js';
+import type { Later } from './later.js';
 import { LinkResolver } from './link-resolver.js';
 import type { Tracer } from './trace.js';
 import type { Value } from './values.js';
+import type { Vault } from './vault.js';
 
 export type Fields = Record<string, Json>;
 
 /** Something on a page that did not become the data that the rule asked for. */
 export interface Flaw {
-  cause: 'required field missing' | 'key missing' | 'unreadable value';
+  cause: 'required field missing' | 'key missing' | 'unreadable value' | 'page cut short';
   type: string;
   field: string;
   step: string;
@@ -25,6 +28,21 @@ export interface ListPosition {
 }
 
 const FLAW_EXCERPT = 80;
+
+/** What the crawl tells the extraction of a page. */
+export interface Errand {
+  /** Set if the page is wanted as a part of a record that began elsewhere. */
+  purpose?: 'merge' | 'continue' | undefined;
+  position?: ListPosition | undefined;
+  /** Which page of its record this is, from 1. */
+  pageNumber?: number | undefined;
+  carry?: Fields | undefined;
+  tracer?: Tracer | undefined;
+  secrets: Vault;
+  files: FileTokens;
+  /** Absent where the caller cannot wait. */
+  later?: Later | undefined;
+}
 
 /** What steps know of the extraction under way. */
 export class Context {
@@ -43,12 +61,26 @@ export class Context {
   readonly shared = new Map<object, { values: Value[]; step: string }>();
   private resolver: LinkResolver | undefined;
 
+  readonly purpose: Errand['purpose'];
+  readonly furtherPage: number;
+  readonly carried: Fields | undefined;
+  readonly secrets: Vault;
+  readonly files: FileTokens;
+  readonly later: Later | undefined;
+  tracer: Tracer | undefined;
+
   constructor(
     readonly page: Page,
-    position: ListPosition = { page: 1, offset: 0, pagesBefore: 0 },
-    public tracer?: Tracer | undefined,
+    errand: Errand,
   ) {
-    this.position = position;
+    this.position = errand.position ?? { page: errand.pageNumber ?? 1, offset: 0, pagesBefore: 0 };
+    this.purpose = errand.purpose;
+    this.furtherPage = errand.pageNumber ?? 1;
+    this.carried = errand.carry;
+    this.secrets = errand.secrets;
+    this.files = errand.files;
+    this.later = errand.later;
+    this.tracer = errand.tracer;
   }
 
   get links(): LinkResolver {

@@ -12,8 +12,10 @@ export interface ReadFields {
   fields: Fields;
   /** Whether the page gave any of the values, as opposed to a `default`. */
   isBlank: boolean;
-  /** The first required field that is missing. */
-  rejection: Flaw | undefined;
+  /** The required fields that have no value. */
+  missing: Flaw[] | undefined;
+  /** The fields that took their `default`. */
+  defaulted: string[] | undefined;
 }
 
 export type FieldsReader = (start: Value, context: Context) => ReadFields;
@@ -44,7 +46,7 @@ export function compileFields(specs: Record<string, FieldSpec>, site: Site, pref
   });
 
   return (start, context) => {
-    const result: ReadFields = { fields: {}, isBlank: true, rejection: undefined };
+    const result: ReadFields = { fields: {}, isBlank: true, missing: undefined, defaulted: undefined };
     const outer = context.fields;
     context.fields = result.fields;
     for (const { name, label, read, required, fallback } of readers) {
@@ -52,9 +54,13 @@ export function compileFields(specs: Record<string, FieldSpec>, site: Site, pref
       context.tracer?.beginChain(context.type, label);
       let value = read(start, context);
       if (isFilled(value)) result.isBlank = false;
-      else if (fallback !== undefined) value = fallback;
-      else if (required)
-        result.rejection ??= context.flaw('required field missing', `"${label}" has no value after ${context.step}`);
+      else if (fallback !== undefined) {
+        value = fallback;
+        result.defaulted = [...(result.defaulted ?? []), name];
+      } else if (required) {
+        const flaw = context.flaw('required field missing', `"${label}" has no value after ${context.step}`);
+        result.missing = [...(result.missing ?? []), flaw];
+      }
       result.fields[name] = value;
     }
     context.fields = outer;
@@ -90,9 +96,9 @@ function compileObject(specs: Record<string, FieldSpec>, site: Site, label: stri
   const read = compileFields(specs, site, `${label}.`);
   return (value: Value, context: Context): Json => {
     if (value === null || isFormatting(value)) return null;
-    const { fields, isBlank, rejection } = read(value, context);
+    const { fields, isBlank, missing } = read(value, context);
     context.field = label;
-    if (rejection) context.flaws.push(rejection);
-    return isBlank || rejection ? null : fields;
+    if (missing) context.flaws.push(missing[0] as Flaw);
+    return isBlank || missing ? null : fields;
   };
 }

@@ -5,12 +5,13 @@ import type { LinkSpec } from '../rule/schema.js';
 import { Template } from '../rule/template.js';
 import { addressOf } from './address.js';
 import { ALL_PLACES, compileChain } from './chain.js';
-import type { Context } from './context.js';
+import type { Context, Fields } from './context.js';
 import { readForm } from './form.js';
 import { lookupIn } from './placeholders.js';
+import { overlaid } from './record.js';
 import { type Link, RequestTemplate, renderUrl } from './request-template.js';
 import type { Site } from './site.js';
-import { toJson, type Value } from './values.js';
+import { toJson, toText, type Value } from './values.js';
 
 /** Adds the links that a row or a page gives to `found`. */
 export type LinkFinder = (start: Value, context: Context, found: Link[]) => void;
@@ -19,8 +20,8 @@ export function linkOptions<Spec extends LinkSpec>(spec: Spec | string): Spec {
   return typeof spec === 'string' ? ({ get: spec } as Spec) : spec;
 }
 
-export function compileLink(spec: LinkSpec, site: Site, label: string): LinkFinder {
-  const { get, url: urlText } = spec;
+export function compileLink(spec: Omit<LinkSpec, 'limit'>, site: Site, label: string): LinkFinder {
+  const { get, url: urlText, carry = [] } = spec;
   const request = new RequestTemplate(spec, site, site.placeholders);
   const urlTemplate =
     urlText === undefined ? undefined : site.at('url').attempt(() => new Template(urlText, site.placeholders));
@@ -29,6 +30,9 @@ export function compileLink(spec: LinkSpec, site: Site, label: string): LinkFind
   if (typeof get === 'string' && /^\/[^[(]*(?:\?\w+=|\$\{)/.test(get))
     site.refuse(`this is read as a selector; for an address, write { url: '${get}' }`);
   const chain = get === undefined ? null : compileChain(get, site.at('get'), ALL_PLACES);
+  const host = urlText && spelledHost(urlText, site);
+  if (host) site.whole.hosts.add(host);
+  const isPager = label === 'continue';
   const isPlain = urlText === undefined && !request.hasBody;
 
   const templated = (value: Value, context: Context): Link | undefined => {
@@ -47,18 +51,38 @@ export function compileLink(spec: LinkSpec, site: Site, label: string): LinkFind
     context.field = label;
     context.tracer?.beginChain(context.type, label);
     const seen = new Set<string>();
+    const carried =
+      carry.length === 0 ? context.carried : overlaid(context.carried ?? {}, picked(context.fields, carry));
     for (const value of chain ? chain([start], context) : [start]) {
-      if (!isPlain || isForm(value)) {
-        const link = templated(value, context);
-        if (link) found.push(link);
-        continue;
+      let link: Link | undefined;
+      if (!isPlain || isForm(value)) link = templated(value, context);
+      else {
+        const href = typeof value === 'boolean' ? '' : withoutFragment(addressOf(value) ?? '');
+        const url = href === '' ? null : context.links.resolve(href);
+        if (url === null || (seen.size === seen.add(url).size && !isPager)) continue;
+        link = request.build(url, lookupIn(context, site.vars, href), context.page.charset);
       }
-      const href = typeof value === 'boolean' ? '' : withoutFragment(addressOf(value) ?? '');
-      const url = href === '' ? null : context.links.resolve(href);
-      if (url === null || seen.size === seen.add(url).size) continue;
-      found.push(request.build(url, lookupIn(context, site.vars, href), context.page.charset));
+      if (link === undefined) continue;
+      if (carried) link.carry = carried;
+      const digits =
+        isPager && value instanceof Node ? /^\D{0,5}(\d{1,4})\D{0,2}$/.exec(toText(value))?.[1] : undefined;
+      if (digits && (value as Node).kind === Kind.Element) link.pageNumber = Number(digits);
+      found.push(link);
     }
   };
+}
+
+function picked(fields: Fields, names: string[]): Fields {
+  return Object.fromEntries(names.map((name) => [name, fields[name] ?? null]));
+}
+
+/** The host of a URL template, if the rule and its vars settle it. */
+function spelledHost(template: string, { vars }: Site): string | undefined {
+  const filled = template.replace(/\$\{(\w+)\}/g, (whole, name) =>
+    Object.hasOwn(vars, name) ? String(vars[name]) : whole,
+  );
+  const origin = /^https?:\/\/[^/?#$]+(?=[/?#]|$)/i.exec(filled)?.[0];
+  return origin && URL.parse(origin)?.host;
 }
 
 function isForm(value: Value): value is Node & { name: 'form' } {

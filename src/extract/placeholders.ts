@@ -5,11 +5,14 @@ import type { Value } from './values.js';
 /** Gives the value of `${name}`, or null if it has none. */
 export type Lookup = (name: string) => Value;
 
-/** `value`, `page` and `offset` come first, then the record's fields, then the rule's vars. */
+/** `value`, `page` and `offset` come first, then the record's own and carried fields, then the rule's vars. */
 export function lookupIn(context: Context, vars: Vars, value: Value): Lookup {
   return (name) => {
     if (name === 'value') return value;
     if (name === 'page' || name === 'offset') return context.position[name];
-    return (Object.hasOwn(context.fields, name) ? context.fields[name] : vars[name]) ?? null;
+    const { fields, carried = {} } = context;
+    const [isOwn, isCarried] = [Object.hasOwn(fields, name), Object.hasOwn(carried, name)];
+    if (!isOwn && !isCarried) return Object.hasOwn(vars, name) ? (vars[name] ?? null) : null;
+    return (isOwn ? fields[name] : null) ?? (isCarried ? carried[name] : null) ?? null;
   };
 }

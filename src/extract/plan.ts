@@ -1,11 +1,18 @@
 import { type Problem, suggest } from '../rule/errors.js';
 import { createRuleSchema, type PageTypeSpec, type Rule } from '../rule/schema.js';
+import { SecretTokens } from '../rule/secrets.js';
 import { Template } from '../rule/template.js';
+import { type Readers, settleColumns } from './columns.js';
+import { FileTokens } from './file-tokens.js';
 import { linkOptions } from './links.js';
+import { compileLogin, type Login } from './login.js';
 import { compilePageType, type PageType } from './page-type.js';
-import { Site } from './site.js';
+import { compileSentry, type Sentry } from './sentry.js';
+import { Compilation, Site } from './site.js';
 import { startSpecs } from './starts.js';
+import { download } from './steps/download.js';
 import { STEPS } from './steps/index.js';
+import type { StepDefinition } from './steps/step.js';
 
 export const ruleSchema = createRuleSchema(STEPS);
 
@@ -22,13 +29,26 @@ export interface Plan {
   layouts: Set<PageType>;
   /** The rule's own headers, by lower-case name, with vars filled in. */
   headers: Record<string, string>;
+  /** The hosts that links and login steps spell out. */
+  hosts: Set<string>;
+  login: Login | undefined;
+  blocked: Sentry | undefined;
+  expired: Sentry | undefined;
+  secrets: SecretTokens;
+  files: FileTokens;
+  downloads: boolean;
+  renders: boolean;
+  /** Whether a record may need more than one request. */
+  joins: boolean;
   /** Must be awaited before any page is read. */
   prepare(): Promise<unknown>;
 }
 
 /** Whatever is wrong with the rule is added to `problems`; the plan is then of no use. */
-export function compilePlan(rule: Rule, problems: Problem[] = []): Plan {
-  const site = new Site(rule.vars ?? {}, problems);
+export function compilePlan(rule: Rule, pluginSteps: Record<string, StepDefinition>, problems: Problem[] = []): Plan {
+  const specs = [rule, ...Object.values(rule.pages ?? {})];
+  const whole = new Compilation(rule.vars, problems, { ...STEPS, ...pluginSteps }, specs.flatMap(carriedNames));
+  const site = new Site(whole);
   // A rule in book.yaml may well have a type named book as well.
   const topName = Object.hasOwn(rule.pages ?? {}, rule.name) ? `${rule.name} (top level)` : rule.name;
   const top = compilePageType(topName, undefined, { ...rule, table: rule.table ?? rule.name }, site);
@@ -48,27 +68,50 @@ export function compilePlan(rule: Rule, problems: Problem[] = []): Plan {
   for (const [index, start] of startSpecs(rule).entries()) find(start.as, site.at('start', index, 'as'));
   for (const [type, spec, at] of declared) {
     type.otherwise = find(spec.otherwise, at.at('otherwise'));
-    for (const [index, link] of (spec.follow ?? []).entries()) find(linkOptions(link).as, at.at('follow', index, 'as'));
-    if (spec.next !== undefined) find(linkOptions(spec.next).as, at.at('next', 'as'));
+    for (const key of ['follow', 'merge'] as const)
+      for (const [index, link] of (spec[key] ?? []).entries()) find(linkOptions(link).as, at.at(key, index, 'as'));
+    for (const key of ['next', 'continue'] as const) if (spec[key]) find(linkOptions(spec[key]).as, at.at(key, 'as'));
   }
-  for (const [type, , at] of declared) checkLayouts(type, at.at('otherwise'));
+  for (const [type, , at] of declared) settleLayouts(type, at.at('otherwise'));
 
   const all = declared.map(([type]) => type);
-  const tables = tablesOf(all);
-  const fieldNames = all.flatMap((type) => type.fieldNames);
+  const selectable = [...types.values()].filter((type) => type.match ?? type.when);
+  const readers: Readers = (as) =>
+    (as === undefined ? [top, ...selectable] : types.get(as) ? [types.get(as) as PageType] : []).flatMap(layoutsOf);
+  settleColumns(new Map(declared.map(([type, , at]) => [type, at])), readers);
+
+  const crawled = new Set(
+    [undefined, ...[...startSpecs(rule), ...all.flatMap(({ leads }) => leads)].map(({ as }) => as)].flatMap(readers),
+  );
+  const joinedOnly = new Set(
+    declared.flatMap(([type, spec]) => [...type.merged, ...readers(linkOptions(spec.continue ?? '').as)]),
+  );
+  const tables = tablesOf(all.filter((type) => crawled.has(type) || !joinedOnly.has(type)));
+  const fieldNames = [...tables.values()].flat();
   for (const name of Object.keys(rule.expect.filled ?? {})) {
     if (!fieldNames.includes(name))
       site.at('expect', 'filled', name).refuse(`no field is named "${name}": ${suggest(name, fieldNames)}`, true);
   }
+  const { login, http } = rule;
+  const downloads = whole.usedSteps.has(download);
   return {
     rule,
     top,
     types,
-    selectable: [...types.values()].filter((type) => type.match ?? type.when),
+    selectable,
     tables,
     layouts: new Set(all.flatMap((type) => (type.otherwise ? [type, type.otherwise] : []))),
     headers: compileHeaders(rule, site.at('http', 'headers')),
-    prepare: () => Promise.all(Array.from(site.usedSteps, (step) => step.prepare?.())),
+    hosts: whole.hosts,
+    login: login && compileLogin(login, site.at('login', 'steps')),
+    blocked: http.blocked && compileSentry(http.blocked.when, site.at('http', 'blocked', 'when')),
+    expired: login?.expired === undefined ? undefined : compileSentry(login.expired, site.at('login', 'expired')),
+    secrets: new SecretTokens(rule.secrets),
+    files: new FileTokens(rule.secrets.salt),
+    downloads,
+    renders: all.some(({ render }) => render),
+    joins: downloads || all.some((type) => type.continue ?? type.merge.length > 0),
+    prepare: () => Promise.all(Array.from(whole.usedSteps, (step) => step.prepare?.())),
   };
 }
 
@@ -76,29 +119,48 @@ export function mixesTables(plan: Plan): boolean {
   return plan.tables.size > 1;
 }
 
-export function typeNamed(plan: Plan, name: string): PageType {
-  return plan.types.get(name) ?? plan.top;
+export function typeNamed(plan: Plan, name: string | undefined): PageType {
+  return plan.types.get(name as string) ?? plan.top;
 }
 
-function checkLayouts(first: PageType, site: Site): void {
-  const seen = new Set<PageType>();
-  for (let type = first.otherwise; type !== undefined && !seen.has(type); type = type.otherwise) seen.add(type);
-  if (seen.has(first)) site.refuse('these layouts lead back to one another');
+/** A type and its fallbacks, in order. */
+export function layoutsOf(first: PageType): PageType[] {
+  const layouts = new Set<PageType>();
+  for (let type: PageType | undefined = first; type !== undefined && !layouts.has(type); type = type.otherwise)
+    layouts.add(type);
+  return [...layouts];
+}
+
+/** Text of the rule with its vars filled in. */
+export function withVars(text: string, site: Site): string {
+  return site.attempt(() => new Template(text, Object.keys(site.vars)).render((name) => String(site.vars[name]))) ?? '';
+}
+
+function carriedNames({ carry = [], follow = [], next }: PageTypeSpec): string[] {
+  return [...carry, ...[...follow, next].flatMap((link) => (typeof link === 'object' ? (link.carry ?? []) : []))];
+}
+
+/** A fallback gives the same record in another layout, so it joins the same pages unless it names its own. */
+function settleLayouts(first: PageType, site: Site): void {
+  const layouts = layoutsOf(first);
+  if (layouts.at(-1)?.otherwise === first) site.refuse('these layouts lead back to one another');
+  for (const [index, layout] of layouts.slice(1).entries()) {
+    const before = layouts[index] as PageType;
+    layout.continue ??= before.continue;
+    if (layout.merge.length === 0) layout.merge = before.merge;
+  }
 }
 
 function tablesOf(types: PageType[]): Map<string, string[]> {
   const tables = new Map<string, string[]>();
-  for (const { table, fieldNames } of types) {
-    if (table !== null && fieldNames.length > 0)
-      tables.set(table, [...new Set([...(tables.get(table) ?? []), ...fieldNames])]);
+  for (const { table, columns } of types) {
+    if (table !== null && columns.length > 0)
+      tables.set(table, [...new Set([...(tables.get(table) ?? []), ...columns.map(({ name }) => name)])]);
   }
   return tables;
 }
 
 function compileHeaders(rule: Rule, site: Site): Record<string, string> {
-  const fill = (text: string) => new Template(text, Object.keys(site.vars)).render((name) => String(site.vars[name]));
   const entries = Object.entries(rule.http.headers ?? {});
-  return Object.fromEntries(
-    entries.map(([name, text]) => [name.toLowerCase(), site.at(name).attempt(() => fill(text)) ?? '']),
-  );
+  return Object.fromEntries(entries.map(([name, text]) => [name.toLowerCase(), withVars(text, site.at(name))]));
 }

@@ -3,6 +3,7 @@ import { encodeForm, encodeUrlComponent } from '../page/url.js';
 import type { LinkSpec } from '../rule/schema.js';
 import { isMap } from '../rule/shapes.js';
 import { Template } from '../rule/template.js';
+import type { Fields } from './context.js';
 import type { Lookup } from './placeholders.js';
 import type { Site } from './site.js';
 import { textOrNull, toJson, toText } from './values.js';
@@ -16,6 +17,12 @@ export interface Link {
   body?: string;
   /** By lower-case name. */
   headers?: Record<string, string>;
+  /** Fields for the records that it leads to. */
+  carry?: Fields;
+  /** On a further page of a record: the number that the pager gives it. */
+  pageNumber?: number;
+  /** The charset for a secret in its query or form, unless that is UTF-8. */
+  charset?: string;
 }
 
 /** What a `<form>` would send by itself. */
@@ -46,9 +53,10 @@ export class RequestTemplate {
   private readonly form: [string, Template[]][] | undefined;
   private readonly json: ((lookup: Lookup) => string) | undefined;
   private readonly headers: [string, Template][];
+  private readonly hasPlaceholders: boolean;
 
   constructor(
-    private readonly spec: Pick<LinkSpec, 'as' | 'method' | 'form' | 'json' | 'headers'>,
+    private readonly spec: Pick<LinkSpec, 'url' | 'as' | 'method' | 'form' | 'json' | 'headers'>,
     site: Site,
     known: string[],
   ) {
@@ -57,6 +65,7 @@ export class RequestTemplate {
     if (form !== undefined && json !== undefined) site.at('json').refuse('a request has either form or json', true);
     if (json !== undefined && /^(?:GET|HEAD)$/i.test(spec.method ?? ''))
       site.at('method').refuse('a JSON body needs POST, PUT or the like');
+    this.hasPlaceholders = JSON.stringify([spec.url, form]).includes('${');
     this.hasBody = form !== undefined || json !== undefined;
     this.form =
       form &&
@@ -93,6 +102,8 @@ export class RequestTemplate {
         link.url = `${base}${base.includes('?') ? '&' : '?'}${encoded}`;
       }
     }
+    const charset = submission?.charset ?? pageCharset;
+    if (this.hasPlaceholders && charset !== 'utf-8') link.charset = charset;
     for (const [name, template] of this.headers) link.headers = { ...link.headers, [name]: fill(template) };
     return link;
   }

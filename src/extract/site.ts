@@ -3,32 +3,48 @@ import { InvalidValue, type Problem, type RulePath } from '../rule/errors.js';
 import type { Vars } from '../rule/schema.js';
 import type { StepDefinition } from './steps/step.js';
 
-/** A place in the rule that is being compiled, and where its problems go. */
-export class Site {
+/** What all parts of a rule share while it is compiled. */
+export class Compilation {
+  readonly usedSteps = new Set<StepDefinition>();
+  /** The hosts that links spell out in `url`. */
+  readonly hosts = new Set<string>();
+
   constructor(
     readonly vars: Vars,
     readonly problems: Problem[],
+    readonly steps: Record<string, StepDefinition> = {},
+    /** Every field that some link carries. */
+    readonly carriedNames: string[] = [],
+  ) {}
+}
+
+/** A place in the rule that is being compiled, and where its problems go. */
+export class Site {
+  constructor(
+    readonly whole: Compilation,
     readonly path: RulePath = [],
     /** The fields that a template may name here. */
     readonly fieldNames: readonly string[] = [],
-    /** The steps that the rule has, as far as it has been compiled. */
-    readonly usedSteps = new Set<StepDefinition>(),
   ) {}
 
+  get vars(): Vars {
+    return this.whole.vars;
+  }
+
   at(...parts: RulePath): Site {
-    return new Site(this.vars, this.problems, [...this.path, ...parts], this.fieldNames, this.usedSteps);
+    return new Site(this.whole, [...this.path, ...parts], this.fieldNames);
   }
 
   withFields(names: readonly string[]): Site {
-    return new Site(this.vars, this.problems, this.path, names, this.usedSteps);
+    return new Site(this.whole, this.path, names);
   }
 
   get placeholders(): string[] {
-    return ['value', 'page', 'offset', ...this.fieldNames, ...Object.keys(this.vars)];
+    return ['value', 'page', 'offset', ...this.fieldNames, ...this.whole.carriedNames, ...Object.keys(this.vars)];
   }
 
   refuse(message: string, atKey = false): void {
-    this.problems.push({ path: this.path, message, atKey });
+    this.whole.problems.push({ path: this.path, message, atKey });
   }
 
   /** Records a bad value as a problem here and goes on, so that one check reports them all. */

@@ -12,7 +12,7 @@ import type { Site } from './site.js';
 /** One entry of `start`. A range may stand for millions of requests, so they are made one at a time. */
 export interface StartGroup {
   count: number;
-  at(index: number): Link;
+  at(index: number): Link & { purpose?: 'sitemap' };
   /** Changes when the requests do. */
   fingerprint: Iterable<string>;
 }
@@ -45,13 +45,14 @@ export function compileStarts(rule: Rule, folder: string | null, site: Site): St
   return startSpecs(rule).flatMap((spec, index) => {
     const here = site.at(index);
     const request = new RequestTemplate(spec, here, known);
-    const group = here.at(spec.file === undefined ? 'url' : 'file').attempt((): StartGroup => {
-      if ((spec.url === undefined) === (spec.file === undefined))
-        throw new InvalidValue('a start needs either url or file');
+    const kinds = (['url', 'file', 'sitemap', 'feed'] as const).filter((key) => spec[key] !== undefined);
+    const isSitemap = (spec.sitemap ?? spec.feed) !== undefined;
+    const group = here.at(kinds[0] ?? 'url').attempt((): StartGroup => {
+      if (kinds.length !== 1) throw new InvalidValue('a start needs one of url, file, sitemap and feed');
       const listed = spec.file === undefined ? undefined : readUrlList(pathInFolder(folder, spec.file), charset);
       const urls = listed
         ? { count: listed.length, at: (at: number) => listed[at] as string }
-        : fromPattern(spec.url as string);
+        : fromPattern((spec.url ?? spec.sitemap ?? spec.feed) as string);
       total += urls.count;
       if (total > LIMITS.startUrls) {
         throw new InvalidValue(
@@ -60,7 +61,10 @@ export function compileStarts(rule: Rule, folder: string | null, site: Site): St
       }
       return {
         count: urls.count,
-        at: (at) => request.build(withoutFragment(urls.at(at)), lookup, charset),
+        at: (at) => {
+          const link = request.build(withoutFragment(urls.at(at)), lookup, charset);
+          return isSitemap ? { ...link, purpose: 'sitemap' } : link;
+        },
         fingerprint: listed ?? [],
       };
     });

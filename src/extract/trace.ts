@@ -43,6 +43,11 @@ export class Tracer {
     return (this.row ?? 0) <= TRACED_ROWS;
   }
 
+  /** For a page that is read again. */
+  reset(): void {
+    this.chains.length = 0;
+  }
+
   beginChain(type: string, field: string): void {
     if (this.isRecording) this.chains.push({ type, field, ...(this.row && { row: this.row }), steps: [] });
   }

@@ -4,7 +4,7 @@ import type { Report } from '../crawl/report.js';
 import { type Output, parseLines } from '../output/output.js';
 import type { Json } from '../page/json.js';
 import { UsageError } from '../rule/errors.js';
-import type { CrawlRecord } from './extractor.js';
+import type { CrawlRecord } from './extraction.js';
 import { loadJob, type RuleReference } from './load-job.js';
 import { type RunOptions, runPass } from './pass.js';
 

@@ -2,22 +2,27 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Job } from '../crawl/job.js';
-import type { Link } from '../extract/request-template.js';
-import { type ChainTrace, Tracer } from '../extract/trace.js';
+import { failureOf } from '../crawl/errands.js';
+import { type Job, requireSecrets } from '../crawl/job.js';
+import { logIn } from '../crawl/login.js';
+import { selectTypes } from '../extract/extract.js';
+import { Tracer } from '../extract/trace.js';
+import { Vault } from '../extract/vault.js';
+import { findBrowser } from '../fetch/browser/executable.js';
 import { type Failure, tooLarge } from '../fetch/failure.js';
 import type { Json } from '../page/json.js';
 import type { PageInput } from '../page/page.js';
 import { isWebUrl, resolveUrl, withoutFragment } from '../page/url.js';
 import { fileErrorCause, suggest, UsageError } from '../rule/errors.js';
 import type { Vars } from '../rule/schema.js';
-import { PageReading, type Reading } from '../visit/read-page.js';
+import { mapStrings } from '../rule/secrets.js';
+import { type Ending, failed } from '../visit/messages.js';
+import { type Reading, readPage } from '../visit/page-visit.js';
+import { PageReading } from '../visit/read-page.js';
 import { finishesWithin } from '../visit/time-limit.js';
-import { fetchOnce } from './fetch-once.js';
+import { type Extraction, failedPage, present } from './extraction.js';
 import { loadJob, type RuleReference } from './load-job.js';
-
-/** A record: its fields in rule order, then what Windrow adds. */
-export type CrawlRecord<Fields = Record<string, Json>> = Fields & { _url: string; _type?: string; _table?: string };
+import { onErrand } from './on-errand.js';
 
 export interface ExtractOptions {
   /** The page's address, for `match`, `_url` and relative links. */
@@ -28,23 +33,6 @@ export interface ExtractOptions {
   contentType?: string | undefined;
   /** Also give the value after every step. */
   trace?: boolean | undefined;
-}
-
-export interface ExtractFailure {
-  url: string;
-  cause: string;
-  message: string;
-  /** These three are absent if the whole page failed. */
-  type?: string;
-  field?: string;
-  step?: string;
-}
-
-export interface Extraction<Fields = Record<string, Json>> {
-  records: CrawlRecord<Fields>[];
-  links: (Link & { kind: 'follow' | 'next' })[];
-  failures: ExtractFailure[];
-  trace?: ChainTrace[];
 }
 
 const FILE_TYPES: Record<string, string> = {
@@ -60,14 +48,31 @@ export class Extractor<Fields = Record<string, Json>> {
 
   /** Reads a page that the caller has. Bytes are decoded as a browser would; nothing is fetched. */
   extract(page: string | Uint8Array, options: ExtractOptions = {}): Extraction<Fields> {
-    const isText = typeof page === 'string';
-    const body = isText ? Buffer.from(page) : Buffer.from(page.buffer, page.byteOffset, page.length);
-    const charset = isText ? 'utf-8' : this.job.plan.rule.http.charset;
-    return this.read(this.supplied(body, charset, 'about:blank', options), options);
+    const { plan, hooks, secretValues } = this.job;
+    if (hooks?.has('afterResponse', 'findLinks', 'processRecord'))
+      throw new UsageError("this rule's plugins have hooks, which may be async: use extractAsync");
+    const input = this.inputOf(page, options);
+    const tracer = this.begin(options);
+    const reading = new PageReading(input, {
+      tracer,
+      secrets: new Vault(plan.secrets, secretValues),
+      files: plan.files,
+    });
+    let result: Reading | Failure | undefined = this.excessOf(input);
+    finishesWithin(reading.timeoutMs, () => {
+      result ??= reading.read((context) => readPage(plan, context, input, selectTypes(plan, context, options.as)));
+    });
+    result ??= reading.timedOut();
+    return this.present(input.url, 'cause' in result ? failed(result) : result, tracer);
+  }
+
+  /** As `extract`, with the plugins' hooks and async steps. */
+  extractAsync(page: string | Uint8Array, options: ExtractOptions = {}): Promise<Extraction<Fields>> {
+    return this.readSupplied(this.inputOf(page, options), options);
   }
 
   /** Reads a saved page. */
-  extractFile(path: string, options: ExtractOptions = {}): Extraction<Fields> {
+  async extractFile(path: string, options: ExtractOptions = {}): Promise<Extraction<Fields>> {
     const { maxBytes, charset } = this.job.plan.rule.http;
     let body: Buffer;
     try {
@@ -79,18 +84,52 @@ export class Extractor<Fields = Record<string, Json>> {
     // Browsers and editors save pages as UTF-8 and leave the old meta tag in.
     const wasConverted = isUtf8(body) && !isAscii(body);
     const known = { contentType: FILE_TYPES[extname(path).toLowerCase()], ...options };
-    return this.read(this.supplied(body, wasConverted ? 'utf-8' : charset, pathToFileURL(path).href, known), options);
+    return this.readSupplied(
+      this.supplied(body, wasConverted ? 'utf-8' : charset, pathToFileURL(path).href, known),
+      options,
+    );
   }
 
-  /** Fetches and reads one page; by default, the rule's first start. */
+  /** Fetches and reads one page, after logging in if the rule says how; by default, the rule's first start. */
   async extractUrl(url?: string, options: ExtractOptions = {}): Promise<Extraction<Fields>> {
-    this.checkType(options.as);
-    const starts = this.job.starts.map(({ at }) => at(0));
+    const { job } = this;
+    const tracer = this.begin(options);
+    const starts = job.starts.map(({ at }) => at(0));
     const address = url === undefined ? starts[0]?.url : this.toAddress(url);
     if (address === undefined) throw new UsageError('name a URL or a file: the rule has no start');
+    requireSecrets(job);
+    if (job.plan.renders) findBrowser();
     const link = starts.find((start) => start.url === address) ?? { url: address };
-    const page = await fetchOnce(this.job, link);
-    return 'cause' in page ? failedPage(address, page) : this.read(page, { ...options, as: options.as ?? link.as });
+    return onErrand(job, address, async (errands) => {
+      const { problem } = job.plan.login ? await logIn(job, errands) : {};
+      const result =
+        problem === undefined
+          ? await errands.run({ ...link, as: options.as ?? link.as }, null, { tracer })
+          : failed({ cause: 'login failed', message: problem, isPassing: false });
+      return this.present(address, result, tracer, errands.outgoing.secrets);
+    });
+  }
+
+  private async readSupplied(supplied: PageInput, options: ExtractOptions): Promise<Extraction<Fields>> {
+    const tracer = this.begin(options);
+    const { url } = supplied;
+    const excess = this.excessOf(supplied);
+    if (excess) return failedPage(url, excess);
+    const result = await onErrand(this.job, undefined, (errands) =>
+      errands.read(supplied, { as: options.as }, { tracer }),
+    );
+    return this.present(url, result, tracer);
+  }
+
+  private inputOf(page: string | Uint8Array, options: ExtractOptions): PageInput {
+    const isText = typeof page === 'string';
+    const body = isText ? Buffer.from(page) : Buffer.from(page.buffer, page.byteOffset, page.length);
+    return this.supplied(body, isText ? 'utf-8' : this.job.plan.rule.http.charset, 'about:blank', options);
+  }
+
+  private excessOf({ body }: PageInput): Failure | undefined {
+    const { maxBytes } = this.job.plan.rule.http;
+    return body.length > maxBytes ? tooLarge(maxBytes) : undefined;
   }
 
   private toAddress(url: string): string {
@@ -111,46 +150,30 @@ export class Extractor<Fields = Record<string, Json>> {
     return { url: fallbackUrl, body, headers, charset, savedFrom: this.job.starts[0]?.at(0).url };
   }
 
-  private checkType(as: string | undefined): void {
-    const { types } = this.job.plan;
+  private begin({ as, trace }: ExtractOptions): Tracer | undefined {
+    const { types, rule } = this.job.plan;
     if (as !== undefined && !types.has(as))
       throw new UsageError(`no page type is named "${as}": ${suggest(as, [...types.keys()])}`);
+    return trace ? new Tracer(rule.vars) : undefined;
   }
 
-  private read(input: PageInput, { as, trace }: ExtractOptions): Extraction<Fields> {
+  private present(
+    url: string,
+    result: Reading | Ending,
+    tracer: Tracer | undefined,
+    secrets = this.job.secretValues,
+  ): Extraction<Fields> {
     const { plan } = this.job;
-    this.checkType(as);
-    if (input.body.length > plan.rule.http.maxBytes) return failedPage(input.url, tooLarge(plan.rule.http.maxBytes));
-    const tracer = trace ? new Tracer(plan.rule.vars ?? {}) : undefined;
-    const reading = new PageReading(plan, input, { as, tracer });
-    let result: Extraction<Fields> | Failure | undefined;
-    finishesWithin(reading.timeoutMs, () => {
-      result = reading.read((read) => this.present(input.url, read));
-    });
-    result ??= reading.timedOut();
-    const extraction = 'cause' in result ? failedPage<Fields>(input.url, result) : result;
-    return tracer ? { ...extraction, trace: tracer.chains } : extraction;
-  }
-
-  private present(url: string, { harvests, flaws }: Reading): Extraction<Fields> {
-    const keys = new Set<string>();
-    const records = harvests
-      .flatMap((harvest) => harvest.records)
-      .filter(({ type, key }) => key === undefined || keys.size < keys.add(`${type.table} ${key}`).size)
-      .map(({ fields }) => fields as CrawlRecord<Fields>);
-    const links = new Map<string, Extraction['links'][number]>();
-    for (const { links: followed, next } of harvests) {
-      for (const link of followed) links.set(JSON.stringify(link), { ...link, kind: 'follow' });
-      if (next === undefined) continue;
-      const { position: _position, isPagedByHeaders: _isPagedByHeaders, ...link } = next;
-      links.set(JSON.stringify(link), { ...link, kind: 'next' });
+    let extraction: Extraction<Fields>;
+    if (result.kind === 'read') extraction = present(plan, result);
+    else if (result.kind !== 'sitemap') extraction = failedPage(url, failureOf(result));
+    else {
+      const urls = [...result.sitemap.sitemaps, ...result.sitemap.pages];
+      extraction = { records: [], links: urls.map((listed) => ({ url: listed, kind: 'follow' })), failures: [] };
     }
-    return { records, links: [...links.values()], failures: flaws.map((flaw) => ({ url, ...flaw })) };
+    if (tracer) extraction.trace = tracer.chains;
+    return plan.secrets.isEmpty ? extraction : mapStrings(extraction, new Vault(plan.secrets, secrets).hide);
   }
-}
-
-function failedPage<Fields>(url: string, { cause, message }: Failure): Extraction<Fields> {
-  return { records: [], links: [], failures: [{ url, cause, message }] };
 }
 
 /** Loads and compiles a rule once, for use on many pages. Rejects with a `RuleError` if the rule is bad. */
@@ -167,5 +190,5 @@ export async function extract<Fields = Record<string, Json>>(
   page: string | Uint8Array,
   options: ExtractOptions & { vars?: Vars } = {},
 ): Promise<Extraction<Fields>> {
-  return (await createExtractor<Fields>(rule, options)).extract(page, options);
+  return (await createExtractor<Fields>(rule, options)).extractAsync(page, options);
 }

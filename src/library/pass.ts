@@ -1,15 +1,19 @@
 import { mkdtempSync, rmSync } from 'node:fs';
+import type { LookupFunction } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { Coordinator } from '../crawl/coordinator.js';
 import type { Emitter } from '../crawl/events.js';
+import { compileJob, type Job, requireSecrets } from '../crawl/job.js';
 import { type Report, summarise, unmetExpectations } from '../crawl/report.js';
-import { endPass, openPass } from '../crawl/resume.js';
+import { endPass, openPass, saltOf } from '../crawl/resume.js';
+import { findBrowser } from '../fetch/browser/executable.js';
 import type { Output } from '../output/output.js';
 import { Publisher } from '../output/publisher.js';
 import { checkTargets, type OutputTarget, openOutputs } from '../output/targets.js';
 import type { Vars } from '../rule/schema.js';
+import { mapStrings } from '../rule/secrets.js';
 import { isDiskError, StateFolder } from '../store/database.js';
 import type { Store } from '../store/store.js';
 import { ThreadRunner } from '../visit/threads.js';
@@ -31,6 +35,8 @@ export interface RunOptions {
   threads?: number | undefined;
   /** Stops the pass, with the status `stopped`. */
   signal?: AbortSignal | undefined;
+  /** A resolver in place of `dns.lookup`. A function cannot go to another thread, so the crawl stays on this one. */
+  lookup?: LookupFunction | undefined;
 }
 
 /** Runs one pass, from taking the state folder to publishing the outputs. */
@@ -43,6 +49,8 @@ export async function runPass(
   if (job.starts.length === 0) {
     throw job.source.error([{ path: [], message: 'a crawl needs "start": the URL to begin at' }]);
   }
+  requireSecrets(job);
+  if (job.plan.renders) findBrowser();
   const { output = job.outputs, fallbackOutput = [], state } = options;
   const named = checkTargets([output].flat());
   const dir =
@@ -53,8 +61,19 @@ export async function runPass(
   let store: Store | undefined;
   try {
     store = openPass(job, folder, options, events);
-    const outputs = await openOutputs(named.length > 0 ? named : [fallbackOutput].flat(), job.plan);
-    return await crawlInto([...outputs, ...ownOutputs], job, store, options, events);
+    const salt = saltOf(store);
+    const resumed = salt === job.plan.rule.secrets.salt ? job : compileJob(job.source, job.plugins, options.vars, salt);
+    const outputs = await openOutputs(named.length > 0 ? named : [fallbackOutput].flat(), job);
+    const { secrets } = resumed.plan;
+    const shown: Emitter = { emit: (name, ...payload) => events.emit(name, ...mapStrings(payload, secrets.show)) };
+    const report = await crawlInto(
+      [...outputs, ...ownOutputs],
+      { ...resumed, lookup: options.lookup },
+      store,
+      options,
+      secrets.isEmpty ? events : shown,
+    );
+    return mapStrings(report, secrets.show);
   } finally {
     store?.close();
     folder.release();
@@ -68,7 +87,7 @@ function folderName(ruleName: string): string {
 
 async function crawlInto(
   outputs: Output[],
-  job: LoadedJob,
+  job: Job,
   store: Store,
   options: RunOptions,
   events: Emitter,
@@ -88,7 +107,8 @@ async function crawlInto(
     limit,
     signal: stopped,
     events,
-    createRunner: (listener) => new ThreadRunner(plan, listener, threads),
+    createRunner: (listener) => new ThreadRunner(job, listener, job.lookup ? 0 : threads),
+    onStop: stop,
     onCommit: () => void publisher.catchUp(),
   });
   const { tally } = coordinator;
@@ -97,6 +117,7 @@ async function crawlInto(
   let files: string[] | undefined;
   try {
     const isComplete = await coordinator.run();
+    publisher.announceEnd(tally.addedFields);
     const isWritten = await publisher.catchUp();
     if (!(isComplete && isWritten) && stopReasons.length === 0) stop('it was interrupted');
     if (isComplete) unmet = unmetExpectations(plan, tally, limit);

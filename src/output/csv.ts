@@ -10,8 +10,14 @@ const BYTE_ORDER_MARK = '\uFEFF';
 /** The columns come from the rule, so they do not depend on which record comes first. */
 export function csv(plan: Plan): Format {
   const { stringify } = require('csv-stringify/sync') as typeof import('csv-stringify/sync');
-  const added = ['_url', ...(plan.layouts.size > 0 ? ['_type'] : []), ...(mixesTables(plan) ? ['_table'] : [])];
-  const columns = [...new Set([...plan.tables.values()].flat()), ...added];
+  const added = [
+    '_url',
+    ...(plan.layouts.size > 0 ? ['_type'] : []),
+    ...(mixesTables(plan) ? ['_table'] : []),
+    ...(plan.joins ? ['_incomplete'] : []),
+  ];
+  const fields = [...plan.tables.values()].flat();
+  let columns = [...new Set([...fields, ...added])];
   const toLines = (rows: unknown[][]) =>
     stringify(
       rows.map((row) => row.map(toCell)),
@@ -20,7 +26,10 @@ export function csv(plan: Plan): Format {
   const toRow = (record: Record<string, unknown>) =>
     columns.map((name) => (Object.hasOwn(record, name) ? record[name] : null));
   return {
-    heading: BYTE_ORDER_MARK + toLines([columns]),
+    heading: () => BYTE_ORDER_MARK + toLines([columns]),
+    addFields(names) {
+      columns = [...new Set([...fields, ...names, ...added])];
+    },
     encode: (lines) => Buffer.from(toLines(parseLines(lines).map(toRow))),
   };
 }

@@ -3,10 +3,11 @@ import { type FileHandle, open, rename, rm } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import type { Plan } from '../extract/plan.js';
 import { fileErrorCause, InvalidValue, UsageError } from '../rule/errors.js';
+import type { Program } from '../visit/visit.js';
 import { csv } from './csv.js';
 import type { Format, Output } from './output.js';
 
-const jsonLines = (): Format => ({ heading: '', encode: (lines) => lines });
+const jsonLines = (): Format => ({ heading: () => '', encode: (lines) => lines });
 const FORMATS: Record<string, (plan: Plan) => Format> = { '.jsonl': jsonLines, '.ndjson': jsonLines, '.csv': csv };
 
 /** Syncing along the way leaves little to wait for at the end. */
@@ -23,14 +24,18 @@ export function formatFor(path: string): (plan: Plan) => Format {
 export class FileOutput implements Output {
   private isEmpty = true;
   private unsyncedBytes = 0;
+  readonly awaitFields: Output['awaitFields'];
 
   private constructor(
     readonly name: string,
     private readonly file: FileHandle,
     private readonly format: Format,
-  ) {}
+    mayGainFields: boolean,
+  ) {
+    this.awaitFields = mayGainFields ? format.addFields : undefined;
+  }
 
-  static async open(path: string, plan: Plan): Promise<FileOutput> {
+  static async open(path: string, { plan, hooks }: Program): Promise<FileOutput> {
     const format = formatFor(path)(plan);
     try {
       if (existsSync(path) && statSync(path).isDirectory()) throw new Error('it is a folder');
@@ -38,14 +43,14 @@ export class FileOutput implements Output {
       // Removed first, in case it is a link to somewhere else.
       await rm(`${path}.partial`, { force: true });
       const file = await open(`${path}.partial`, 'ax');
-      await file.appendFile(format.heading);
-      return new FileOutput(path, file, format);
+      return new FileOutput(path, file, format, hooks?.has('processRecord') === true);
     } catch (error) {
       throw new UsageError(`cannot write ${path}: ${fileErrorCause(error)}`);
     }
   }
 
   async write(lines: Buffer): Promise<void> {
+    if (this.isEmpty) await this.file.appendFile(this.format.heading());
     this.isEmpty = false;
     await this.file.appendFile(this.format.encode(lines));
     this.unsyncedBytes += lines.length;
@@ -58,6 +63,7 @@ export class FileOutput implements Output {
     const partial = `${this.name}.partial`;
     try {
       if ((await this.file.stat()).nlink === 0) throw new Error(`another run, or someone, has replaced ${partial}`);
+      if (this.isEmpty) await this.file.appendFile(this.format.heading());
       if (publish) await this.file.datasync();
     } finally {
       await this.file.close();

@@ -2,6 +2,8 @@
 export interface Output {
   /** For messages. */
   readonly name: string;
+  /** If present, the output gets no record until the crawl is over, and is then first told of the fields that plugins added. */
+  awaitFields?: ((added: string[]) => void) | undefined;
   /** Gets every record of the pass as JSON Lines, in order, from the first. The next batch waits for the promise. */
   write(lines: Buffer): Promise<void>;
   /** `publish`: the pass is whole and met its expectations. Gives the path of the file that has the records, if any. */
@@ -10,7 +12,9 @@ export interface Output {
 
 /** Turns JSON Lines into the bytes of a file. */
 export interface Format {
-  heading: string;
+  heading(): string;
+  /** Present if its columns must be known before the first record. */
+  addFields?(names: string[]): void;
   encode(lines: Buffer): Buffer;
 }
 

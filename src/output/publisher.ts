@@ -17,6 +17,7 @@ const GRACE_MS = 1_000;
 /** Feeds committed records to each output at its own pace. The store is the buffer, so a slow output costs no memory. */
 export class Publisher {
   private readonly feeds: Feed[];
+  private isOver = false;
   private isClosed = false;
   private graceTimer: NodeJS.Timeout | undefined;
 
@@ -32,6 +33,12 @@ export class Publisher {
     if (stopped.aborted) startGrace();
     else stopped.addEventListener('abort', startGrace, { once: true });
     this.feeds = outputs.map((output) => ({ output, cursor: 0, running: undefined, hasFailed: false }));
+  }
+
+  /** No more records will come. */
+  announceEnd(addedFields: string[]): void {
+    this.isOver = true;
+    for (const { output } of this.feeds) output.awaitFields?.(addedFields);
   }
 
   /** Waits for the outputs, and says whether they all have every committed record. */
@@ -60,8 +67,8 @@ export class Publisher {
     }
   }
 
-  private isBehind({ cursor, hasFailed }: Feed): boolean {
-    return !hasFailed && cursor < this.records.committed;
+  private isBehind({ output, cursor, hasFailed }: Feed): boolean {
+    return !hasFailed && (this.isOver || !output.awaitFields) && cursor < this.records.committed;
   }
 
   private async feed(feed: Feed): Promise<void> {

@@ -41,6 +41,11 @@ export function decodeBytes(bytes: Buffer, hints: { label?: string | undefined; 
   return { utf8: isReady ? bytes : Buffer.from(legacyHookDecode(bytes, charset)), charset };
 }
 
+/** For bytes that a URL, a header or a script holds. Scripts encode in UTF-8 on any page; forms and servers use the page's charset. */
+export function bytesToText(bytes: Buffer, pageCharset: string | undefined): string {
+  return decodeBytes(bytes, { label: isUtf8(bytes) ? 'utf-8' : pageCharset }).utf8.toString();
+}
+
 function declaredCharset(bytes: Buffer): string | null {
   const sniffer = new Sniffer({ maxBytes: SNIFF_BYTES });
   sniffer.write(bytes);

@@ -13,7 +13,7 @@ const { IN_BODY, IN_CAPTION, IN_CELL, TEXT } = InsertionMode;
 const { DATA, RAWTEXT, RCDATA, SCRIPT_DATA } = TokenizerMode;
 const maxDepth = MAX_DEPTH;
 const { HTML } = html.NS;
-const { BASE } = html.TAG_ID;
+const { BASE, META } = html.TAG_ID;
 
 export function parseHtml(source: Source): Node {
   const tree = new Tree(source, false);
@@ -165,8 +165,12 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
   override _appendElement(token: Token.TagToken, namespace: html.NS): void {
     const { tree } = this;
     const element = this.attach(token as TagToken, namespace, this.tokenEnd);
-    const isBase = token.tagID === BASE && tree.spaceOf(element) === Space.Html && this.openElements.tmplCount === 0;
-    if (isBase && Node.at(tree, element).hasAttribute('href')) tree.base ||= element;
+    const { tagID } = token;
+    if ((tagID !== BASE && tagID !== META) || tree.spaceOf(element) !== Space.Html || this.openElements.tmplCount > 0)
+      return;
+    const node = Node.at(tree, element);
+    if (tagID === BASE && node.hasAttribute('href')) tree.base ||= element;
+    if (tagID === META && node.attribute('http-equiv')?.toLowerCase() === 'refresh') tree.refresh ||= element;
   }
 
   override _insertElement(token: Token.TagToken, namespace: html.NS): void {

@@ -1,4 +1,4 @@
-export type PageErrorCode = 'nested too deeply' | 'too many nodes' | 'not JSON';
+export type PageErrorCode = 'nested too deeply' | 'too many nodes' | 'not JSON' | 'not a sitemap' | 'plugin failed';
 
 /** A page that cannot be read. It fails that page alone. */
 export class PageError extends Error {

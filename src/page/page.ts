@@ -1,4 +1,4 @@
-import { decodeBytes } from './charset.js';
+import { type Decoded, decodeBytes } from './charset.js';
 import { parseHtml } from './html.js';
 import { type Json, parseJson } from './json.js';
 import { Node } from './node.js';
@@ -15,8 +15,10 @@ export interface PageInput {
   headers?: Record<string, string>;
   /** Overrides what the headers and the markup say. */
   charset?: string | undefined;
-  /** What links resolve against when `url` is a saved file. */
+  /** What links resolve against, if not `url`: a saved file came from elsewhere. */
   savedFrom?: string | undefined;
+  /** Stands in for `body`, once a plugin or a browser has made new text of it. */
+  decoded?: Decoded | undefined;
 }
 
 export type Format = 'html' | 'xml' | 'text';
@@ -36,7 +38,7 @@ export class Page {
   private cachedJson: Json | undefined;
   private cachedBase: string | undefined;
 
-  constructor({ url, body, status = 200, headers = {}, charset, savedFrom }: PageInput) {
+  constructor({ url, body, status = 200, headers = {}, charset, savedFrom, decoded: given }: PageInput) {
     this.url = url;
     this.address = savedFrom ?? url;
     this.status = status;
@@ -45,7 +47,7 @@ export class Page {
     const label = charset ?? /charset\s*=\s*["']?([^\s"';,]+)/.exec(type)?.[1];
     // JSON may quote a page, meta tag and all.
     const isMarkup = label !== undefined || !JSON_START.test(body.toString('latin1', 0, 64));
-    const decoded = decodeBytes(body, { label, isMarkup });
+    const decoded = given ?? decodeBytes(body, { label, isMarkup });
     this.utf8 = decoded.utf8;
     this.charset = decoded.charset;
     this.format = formatOf(type, this.utf8.toString('latin1', 0, 1024));
@@ -75,6 +77,13 @@ export class Page {
   get language(): string | undefined {
     if (this.format !== 'html') return undefined;
     return this.document.children.find((node) => node.kind === Kind.Element)?.attribute('lang');
+  }
+
+  /** What a Refresh header or a `<meta http-equiv=refresh>` says. */
+  get refresh(): string | undefined {
+    if (this.headers.refresh !== undefined || this.format !== 'html') return this.headers.refresh;
+    const { tree } = this.document;
+    return tree.refresh === 0 ? undefined : Node.at(tree, tree.refresh).attribute('content');
   }
 
   /** Frees the tree's memory for the next page. None of its nodes may be used afterwards. */

@@ -83,6 +83,8 @@ export class Tree extends Arena {
   readonly ownNames: string[] = [];
   /** The first `<base>` that has an address. */
   base: Handle = 0;
+  /** The first `<meta http-equiv=refresh>`. */
+  refresh: Handle = 0;
   mode = 'no-quirks';
   /** Whether the parsed elements lie in document order, as they do unless the parser moved some or set them apart. */
   isInOrder = true;

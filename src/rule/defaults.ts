@@ -12,8 +12,13 @@ export const DEFAULTS = {
     userAgent: `Windrow/${VERSION}`,
     referer: true,
     redirects: 20,
-    maxBytes: '64MB',
   },
+  /** What `http.maxBytes` is, for pages and for downloads, in a rule that does not set it. */
+  pageBytes: 64 * 2 ** 20,
+  fileBytes: 64 * 2 ** 30,
+  blocked: { limit: 5, pause: '1m' },
+  downloadDir: 'downloads',
+  continuedPages: 1_000,
   expect: { failures: 0.05 },
 } as const;
 
@@ -21,6 +26,9 @@ export const LIMITS = {
   ruleBytes: 1 << 20,
   extendsDepth: 10,
   startUrls: 10_000_000,
+  pageBytes: 500 * 2 ** 20,
+  /** Merges within merges. */
+  mergeDepth: 200,
   urlLength: 8_192,
   /** Requests in flight over all hosts. */
   inFlight: 256,

@@ -1,10 +1,11 @@
-import { dirname, parse, relative } from 'node:path';
+import { dirname, parse, relative, resolve } from 'node:path';
 import * as v from 'valibot';
-import { LIMITS } from './defaults.js';
-import { formatPath, InvalidValue, type Problem, RuleError, suggest, UsageError } from './errors.js';
+import { DEFAULTS, LIMITS } from './defaults.js';
+import { formatPath, InvalidValue, type Problem, RuleError, UsageError } from './errors.js';
 import { pathInFolder, readUserFile } from './files.js';
 import { RuleFile } from './rule-file.js';
 import type { createRuleSchema, Rule, Vars } from './schema.js';
+import { settleVars } from './secrets.js';
 import { isMap, wrongTypeMessage } from './shapes.js';
 
 /** A rule before validation, and the files it came from, so that a later problem can be traced to its line. */
@@ -38,7 +39,19 @@ export class RuleSource {
     return new RuleSource({ data, name: 'rule' }, '.');
   }
 
-  validate(schema: ReturnType<typeof createRuleSchema>, vars: Vars = {}): Rule {
+  /** The plugins' files. They are wanted before validation, since they may add steps. */
+  pluginPaths(): string[] {
+    const listed = isMap(this.data) ? [this.data.plugins].flat() : [];
+    return listed.flatMap((path, index) => {
+      try {
+        return typeof path === 'string' ? pathInFolder(this.folder, path) : [];
+      } catch (error) {
+        throw this.error([{ path: ['plugins', index], message: (error as Error).message }]);
+      }
+    });
+  }
+
+  validate(schema: ReturnType<typeof createRuleSchema>, given: Vars, salt: string) {
     const result = v.safeParse(schema, this.data, { message: wrongTypeMessage });
     if (!result.success) {
       throw this.error(
@@ -49,8 +62,23 @@ export class RuleSource {
         })),
       );
     }
-    const rule = { ...result.output, name: result.output.name ?? this.defaultName };
-    return { ...rule, vars: overrideVars(rule.vars ?? {}, vars) };
+    const { name = this.defaultName, vars: declared = {}, http, login } = result.output;
+    const fromLogin = login?.steps.flatMap((step) => (typeof step === 'string' ? [] : Object.keys(step.vars ?? {})));
+    const { vars, secrets, ...values } = settleVars(declared, given, fromLogin ?? [], salt);
+    const rule: Rule = {
+      ...result.output,
+      name,
+      vars,
+      secrets,
+      folder: resolve(this.folder ?? '.'),
+      plugins: this.pluginPaths(),
+      http: {
+        ...http,
+        maxBytes: Math.min(http.maxBytes ?? DEFAULTS.pageBytes, LIMITS.pageBytes),
+        maxFileBytes: http.maxBytes ?? DEFAULTS.fileBytes,
+      },
+    };
+    return { rule, ...values };
   }
 
   error(problems: Problem[]): RuleError {
@@ -85,21 +113,8 @@ export class RuleSource {
 /** Maps merge key by key, except that a field, a link or a test is replaced whole. */
 function overlay(base: unknown, own: unknown, path: string[]): unknown {
   const isWhole =
-    path.at(-2) === 'fields' || /^(?:start|rows|when|follow|next|merge|continue)$/.test(path.at(-1) ?? '');
+    path.at(-2) === 'fields' || /^(?:start|rows|when|follow|next|merge|continue|expired)$/.test(path.at(-1) ?? '');
   if (!isMap(base) || !isMap(own) || isWhole) return own;
   const merged = Object.entries(own).map(([key, value]) => [key, overlay(base[key], value, [...path, key])]);
   return { ...base, ...Object.fromEntries(merged) };
-}
-
-function overrideVars(declared: Vars, given: Vars): Vars {
-  const vars = { ...declared };
-  for (const [name, value] of Object.entries(given)) {
-    if (!Object.hasOwn(declared, name)) {
-      throw new UsageError(`the rule has no var "${name}": ${suggest(name, Object.keys(declared))}`);
-    }
-    // The command line gives text; a var declared as a number or a flag stays one.
-    const typed = [Number(value), true, false].find((candidate) => String(candidate) === value);
-    vars[name] = typed !== undefined && typeof typed === typeof declared[name] ? typed : value;
-  }
-  return vars;
 }

@@ -3,6 +3,7 @@ import { isCharset } from '../page/charset.js';
 import type { Json } from '../page/json.js';
 import { DEFAULTS } from './defaults.js';
 import { suggest } from './errors.js';
+import type { SecretNames } from './secrets.js';
 import {
   atLeast,
   block,
@@ -90,11 +91,13 @@ const requestEntries = {
   headers: optional('Headers for this request.', headers),
 };
 
-const start = byShape('a URL, or a map with url or file', {
+const start = byShape('a URL, or a map with url, file, sitemap or feed', {
   scalar: text,
   map: block({
     url: optional('A URL, with ranges such as {1..50}.', text),
     file: optional('A file with one URL a line.', text),
+    sitemap: optional('The URL of a sitemap, a sitemap index or a robots.txt that lists them.', text),
+    feed: optional('The URL of an RSS or Atom feed.', text),
     ...requestEntries,
   }),
 });
@@ -106,13 +109,14 @@ const scope = block({
   depth: optional('How many links away from a start URL to go.', atLeast(0)),
   pages: optional('The most pages to fetch.', atLeast(1)),
   ignoreParams: optional('Query parameters that do not make a page different; * is any text.', oneOrMore(text)),
+  traps: optional('false turns off the guard against endless URLs.', v.boolean()),
   identity: optional(
     'Regex rewrites of the address by which repeats are known.',
     oneOrMore(block({ regex: text, with: v.optional(looseText, '') })),
   ),
 });
 
-const http = block({
+const httpEntries = {
   delay: withDefault('The mean gap between requests to one host.', duration, DEFAULTS.http.delay),
   concurrency: withDefault('Requests at a time to one host.', atLeast(1), DEFAULTS.http.concurrency),
   timeout: withDefault(
@@ -137,7 +141,21 @@ const http = block({
     ),
   ),
   redirects: withDefault('The most redirects in a row.', atLeast(0), DEFAULTS.http.redirects),
-  maxBytes: withDefault('The largest page, once decompressed.', byteSize, DEFAULTS.http.maxBytes),
+  maxBytes: optional('The largest page or download, once decompressed.', byteSize),
+  cookies: optional(
+    'Cookies to begin with: as a header has them, as a map, or in a cookies.txt file. false keeps none.',
+    byShape('text, a map or false', { scalar: v.union([text, v.boolean()]), map: named('names to values', looseText) }),
+  ),
+  proxy: optional('The URL of an HTTP or SOCKS proxy; a list rotates.', oneOrMore(text)),
+};
+
+const render = byShape('true, or a map with waitFor, scroll or click', {
+  scalar: v.boolean(),
+  map: block({
+    waitFor: optional('A selector to wait for, or a number of milliseconds.', v.union([text, atLeast(0)])),
+    scroll: optional('Scroll down this often; true for as long as more comes.', v.union([v.boolean(), atLeast(0)])),
+    click: optional('Selectors to click, for as long as that brings more.', oneOrMore(text)),
+  }),
 });
 
 const expect = block({
@@ -193,6 +211,24 @@ export function createRuleSchema(steps: Record<string, StepShape>) {
     ),
   });
 
+  const carry = optional('Fields that go with the links, into the records that they lead to.', oneOrMore(text));
+
+  const blocked = block({
+    when: described('The test that a ban page passes.', when),
+    limit: withDefault('Stop after this many bans in a row.', atLeast(1), DEFAULTS.blocked.limit),
+    pause: withDefault('How long to leave the host alone after a ban.', duration, DEFAULTS.blocked.pause),
+  });
+  const http = block({ ...httpEntries, blocked: optional('How to know and bear a ban.', blocked) });
+
+  const loginStep = link({ vars: optional('Fields of the response, kept as secret vars.', fields) });
+  const login = block({
+    steps: described(
+      'Links to visit in order, each on the page that the one before gave.',
+      v.pipe(oneOrMore(loginStep), v.minLength(1, 'list at least one step')),
+    ),
+    expired: optional('The test that a page passes once the session has ended.', when),
+  });
+
   const pageTypeEntries = {
     match: optional('A regex searched in the final URL.', text),
     when: optional('A test that the page must pass.', when),
@@ -201,8 +237,18 @@ export function createRuleSchema(steps: Record<string, StepShape>) {
     otherwise: optional('The type to try when a required field is missing.', text),
     table: optional('Where the records go; false for nowhere.', v.union([text, v.literal(false)])),
     key: optional('The fields that identify a record.', oneOrMore(text)),
-    follow: optional('Links to more pages.', oneOrMore(link({}))),
-    next: optional('The next page of this list.', link({ limit: optional('The most pages in the list.', atLeast(1)) })),
+    follow: optional('Links to more pages.', oneOrMore(link({ carry }))),
+    carry,
+    next: optional(
+      'The next page of this list.',
+      link({ carry, limit: optional('The most pages in the list.', atLeast(1)) }),
+    ),
+    merge: optional('Related pages whose fields join this record.', oneOrMore(link({}))),
+    continue: optional(
+      'Further pages of this record.',
+      link({ limit: optional('The most pages of a record.', atLeast(1)) }),
+    ),
+    render: optional('Load the page in Chromium.', render),
   };
 
   return block({
@@ -211,9 +257,14 @@ export function createRuleSchema(steps: Record<string, StepShape>) {
     pages: optional('Named page types.', named('names to page types', block(pageTypeEntries))),
     name: optional("The file's name by default.", looseText),
     extends: optional('A file of shared settings.', text),
-    vars: optional('Values for ${name}; --var overrides them.', named('names to values', scalar)),
+    vars: optional(
+      'Values for ${name}; --var overrides them. null declares a secret.',
+      named('names to values', v.nullable(scalar)),
+    ),
     scope: v.optional(described('Which URLs belong to the crawl.', scope), {}),
     http: v.optional(described('How pages are fetched.', http), {}),
+    login: optional('How to log in, before the crawl and whenever the session ends.', login),
+    plugins: optional('Modules in JavaScript or TypeScript.', oneOrMore(text)),
     expect: v.optional(described('What a good run looks like.', expect), {}),
     output: optional('Files to write: .jsonl or .csv.', oneOrMore(text)),
     $schema: optional('For editors.', text),
@@ -224,9 +275,21 @@ type RuleSchema = ReturnType<typeof createRuleSchema>;
 /** A rule as a user writes it. */
 export type RuleInput = v.InferInput<RuleSchema>;
 /** A rule that passed the schema, with its defaults filled in. Plain data, so it crosses threads. */
-export type Rule = v.InferOutput<RuleSchema> & { name: string };
+export type Rule = Omit<Checked, 'vars'> & {
+  name: string;
+  /** A secret's value here is its token. */
+  vars: Vars;
+  secrets: SecretNames;
+  /** Absolute, as are the plugins' paths. Downloads go below it. */
+  folder: string;
+  plugins: string[];
+  http: { maxBytes: number; maxFileBytes: number };
+};
+type Checked = v.InferOutput<RuleSchema>;
 export type PageTypeSpec = NonNullable<Rule['pages']>[string];
 export type StartSpec = Exclude<NonNullable<Rule['start']>[number], string>;
 export type LinkSpec = Exclude<NonNullable<PageTypeSpec['next']>, string>;
 export type WhenSpec = NonNullable<PageTypeSpec['when']>;
-export type Vars = NonNullable<Rule['vars']>;
+export type RenderSpec = Exclude<NonNullable<PageTypeSpec['render']>, boolean>;
+export type Vars = Record<string, string | number | boolean>;
+export type GivenVars = NonNullable<Checked['vars']>;

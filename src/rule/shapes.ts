@@ -101,8 +101,8 @@ export const duration = quantity(
   [86_400_000, 'the longest duration is 24h'],
 );
 export const byteSize = quantity('a size such as 500KB or 64MB', { b: 1, kb: 2 ** 10, mb: 2 ** 20, gb: 2 ** 30 }, [
-  500 * 2 ** 20,
-  'the largest page is 500MB',
+  2 ** 40,
+  'the largest size is 1024GB',
 ]);
 
 export function describe(value: unknown): string {

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import { fileErrorCause, UsageError } from '../rule/errors.js';
+import { Store } from './store.js';
 
 const require = createRequire(import.meta.url);
 
@@ -14,6 +15,7 @@ const SCHEMA = `
   CREATE TABLE requests (
     id INTEGER PRIMARY KEY,
     host TEXT NOT NULL,
+    lane INTEGER NOT NULL,    -- 0 for what a record waits for, which goes first
     url TEXT NOT NULL,
     details TEXT,             -- JSON: method, body, type, place in a list, redirects
     depth INTEGER NOT NULL,
@@ -24,12 +26,22 @@ const SCHEMA = `
     note TEXT,
     links TEXT                -- JSON, kept only under a depth limit
   );
-  CREATE INDEX waiting ON requests (host, due) WHERE due IS NOT NULL;
+  CREATE INDEX waiting ON requests (host, lane, due) WHERE due IS NOT NULL;
 
   -- Keys begin with the URL, so a host's keys lie together and inserts stay fast as the table grows.
   CREATE TABLE seen (key TEXT PRIMARY KEY, request INTEGER NOT NULL) WITHOUT ROWID;
 
   CREATE TABLE list_items (list INTEGER, hash TEXT, PRIMARY KEY (list, hash)) WITHOUT ROWID;
+
+  -- What a merged page, a further page or a download gave. A row is there once its request has ended.
+  CREATE TABLE parts (request INTEGER PRIMARY KEY, outline TEXT NOT NULL, body TEXT NOT NULL);
+  -- Records that wait for parts.
+  CREATE TABLE drafts (id INTEGER PRIMARY KEY, waits INTEGER NOT NULL, outline TEXT NOT NULL, body TEXT NOT NULL);
+  CREATE TABLE needs (request INTEGER, draft INTEGER, PRIMARY KEY (request, draft)) WITHOUT ROWID;
+  -- The pages on which drafts began, kept only for a plugin's processRecord.
+  CREATE TABLE responses (request INTEGER PRIMARY KEY, response TEXT NOT NULL);
+
+  CREATE TABLE cookies (site TEXT PRIMARY KEY, jar TEXT NOT NULL);
 
   CREATE TABLE records (id INTEGER PRIMARY KEY, "table" TEXT NOT NULL, identity TEXT, line TEXT NOT NULL);
   CREATE UNIQUE INDEX identities ON records (identity) WHERE identity IS NOT NULL;
@@ -45,7 +57,8 @@ export class StateFolder {
   constructor(readonly dir: string) {
     this.path = join(dir, 'state.db');
     try {
-      mkdirSync(dir, { recursive: true });
+      // It holds the cookies of a session.
+      mkdirSync(dir, { recursive: true, mode: 0o700 });
       // SQLite's own file lock ends with the process, however that ends.
       this.lock = connect(join(dir, 'lock'));
     } catch (error) {
@@ -59,7 +72,7 @@ export class StateFolder {
     }
   }
 
-  open(): Database {
+  open(): Store {
     const db = connect(this.path);
     try {
       const version = db.pragma('user_version', { simple: true });
@@ -68,7 +81,7 @@ export class StateFolder {
       // NORMAL survives a killed process whole. A power cut may lose the last commits, whose pages are then fetched again.
       db.exec('PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
       if (version === 0) db.exec(`BEGIN; ${SCHEMA} COMMIT`);
-      return db;
+      return new Store(db);
     } catch (error) {
       db.close();
       throw new UsageError(`cannot use ${this.path}: ${(error as Error).message}; --fresh discards it`);

@@ -1,14 +1,37 @@
 import type { Database } from 'better-sqlite3';
 import type { Link } from '../extract/request-template.js';
-import type { Request } from '../visit/messages.js';
+import type { Order } from '../visit/messages.js';
 
 /** What is asked for, and how the crawl came to ask. */
-export interface Target extends Omit<Request, 'id'> {
+export interface Target extends Order {
+  trail?: Trail;
   /** The request for the first page of the paged list that this one continues. */
   list?: number;
   isPagedByHeaders?: true;
   /** How many redirects it has been through. `url` is the latest hop. */
   hops?: number;
+}
+
+/** What the pages that led to a request say of it. */
+export interface Trail {
+  /** How many merges deep it is. */
+  merges?: number | undefined;
+  /** For a further page: the key of the record's first page, the pages up to it, and the content of the one before. */
+  firstPage?: string;
+  pages?: number;
+  contentHash?: string;
+  isGuess?: boolean;
+  /** How many pages of its own shape in a row led to it, without a record. */
+  barren?: number;
+}
+
+export const enum Lane {
+  Parts,
+  Pages,
+}
+
+export function laneOf({ purpose }: Target): Lane {
+  return purpose === 'merge' || purpose === 'continue' || purpose === 'download' ? Lane.Parts : Lane.Pages;
 }
 
 export interface StoredRequest {
@@ -42,21 +65,23 @@ export class RequestTable {
   constructor(db: Database) {
     this.sql = {
       claim: db.prepare('INSERT OR IGNORE INTO seen VALUES (?, ?)'),
+      reclaim: db.prepare('UPDATE seen SET request = ? WHERE key = ?'),
+      place: db.prepare('SELECT url, details, fate FROM requests WHERE id = ?').raw(),
       owner: db.prepare('SELECT request FROM seen WHERE key = ?').pluck(),
       insert: db.prepare(
-        'INSERT INTO requests (id, host, url, details, depth, parent, due) VALUES (?, ?, ?, ?, ?, ?, ?)',
+        'INSERT INTO requests (id, host, lane, url, details, depth, parent, due) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
       ),
       requeue: db.prepare('UPDATE requests SET host = ?, url = ?, details = ?, due = ?, attempts = ? WHERE id = ?'),
       end: db.prepare('UPDATE requests SET due = NULL, fate = ?, note = ? WHERE id = ?'),
       waiting: db
         .prepare(`SELECT r.id, r.url, r.details, r.depth, p.url, r.due, r.attempts
           FROM requests r INDEXED BY waiting LEFT JOIN requests p ON p.id = r.parent
-          WHERE r.host = @host AND r.due = @due AND r.id > @id
+          WHERE r.host = @host AND r.lane = @lane AND r.due = @due AND r.id > @id
           UNION ALL SELECT r.id, r.url, r.details, r.depth, p.url, r.due, r.attempts
           FROM requests r INDEXED BY waiting LEFT JOIN requests p ON p.id = r.parent
-          WHERE r.host = @host AND r.due > @due ORDER BY 6, 1 LIMIT @limit`)
+          WHERE r.host = @host AND r.lane = @lane AND r.due > @due ORDER BY 6, 1 LIMIT @limit`)
         .raw(),
-      hosts: db.prepare('SELECT host, count(*) FROM requests WHERE due IS NOT NULL GROUP BY host').raw(),
+      hosts: db.prepare('SELECT host, lane, count(*) FROM requests WHERE due IS NOT NULL GROUP BY host, lane').raw(),
       repeatOf: db.prepare("SELECT CAST(note AS INTEGER) FROM requests WHERE id = ? AND fate = 'repeat'").pluck(),
       depth: db.prepare('SELECT depth FROM requests WHERE id = ?').pluck(),
       lowerDepth: db.prepare('UPDATE requests SET depth = @depth WHERE id = @id AND depth > @depth RETURNING links'),
@@ -75,7 +100,7 @@ export class RequestTable {
   /** Queues a request, unless its key has been seen. */
   add(key: string, host: string, target: Target, depth: number, parent: number | null, due: number): boolean {
     if (!this.claim(key, this.lastId + 1)) return false;
-    this.sql.insert.run(++this.lastId, host, target.url, detailsOf(target), depth, parent, due);
+    this.sql.insert.run(++this.lastId, host, laneOf(target), target.url, detailsOf(target), depth, parent, due);
     return true;
   }
 
@@ -85,6 +110,16 @@ export class RequestTable {
 
   ownerOf(key: string): number | undefined {
     return this.sql.owner.get(key) as number | undefined;
+  }
+
+  reclaim(key: string, id: number): void {
+    this.sql.reclaim.run(id, key);
+  }
+
+  /** Where a request is now, or where it was read. Undefined if it ended in another way. */
+  placeOf(id: number): { target: Target; isRead: boolean } | undefined {
+    const [url, details, fate] = this.sql.place.get(id) as [string, string | null, Fate | null];
+    return fate === null || fate === 'read' ? { target: targetOf(url, details), isRead: fate === 'read' } : undefined;
   }
 
   requeue({ id, host, target, due, attempts }: StoredRequest): void {
@@ -101,16 +136,15 @@ export class RequestTable {
   }
 
   /** A host's waiting requests in the order in which they fall due, from just after the given one. */
-  waiting(host: string, after: { due: number; id: number }, limit: number): StoredRequest[] {
-    const rows = this.sql.waiting.all({ host, due: after.due, id: after.id, limit }) as WaitingRow[];
+  waiting(host: string, lane: Lane, after: { due: number; id: number }, limit: number): StoredRequest[] {
+    const rows = this.sql.waiting.all({ host, lane, due: after.due, id: after.id, limit }) as WaitingRow[];
     return rows.map(([id, url, details, depth, from, due, attempts]) => {
-      const target = details === null ? { url } : { url, ...JSON.parse(details) };
-      return { id, host, target, depth, from, due, attempts };
+      return { id, host, target: targetOf(url, details), depth, from, due, attempts };
     });
   }
 
-  waitingByHost(): [host: string, count: number][] {
-    return this.sql.hosts.all() as [string, number][];
+  waitingByHost(): [host: string, lane: Lane, count: number][] {
+    return this.sql.hosts.all() as [string, Lane, number][];
   }
 
   depthOf(id: number): number {
@@ -140,6 +174,10 @@ export class RequestTable {
 export interface KeptLinks {
   deeper: (string | Link)[];
   level: Target[];
+}
+
+function targetOf(url: string, details: string | null): Target {
+  return details === null ? { url } : { url, ...JSON.parse(details) };
 }
 
 function detailsOf({ url: _url, ...details }: Target): string | null {

@@ -1,4 +1,6 @@
 import type { Database } from 'better-sqlite3';
+import { CookieTable } from './cookies.js';
+import { PartTable } from './parts.js';
 import { RecordTable } from './records.js';
 import { RequestTable } from './requests.js';
 
@@ -9,6 +11,8 @@ import { RequestTable } from './requests.js';
 export class Store {
   readonly requests: RequestTable;
   readonly records: RecordTable;
+  readonly parts: PartTable;
+  readonly cookies: CookieTable;
   private readonly readFact;
   private readonly writeFact;
   private readonly totalChanges;
@@ -17,6 +21,8 @@ export class Store {
   constructor(private readonly db: Database) {
     this.requests = new RequestTable(db);
     this.records = new RecordTable(db);
+    this.parts = new PartTable(db);
+    this.cookies = new CookieTable(db);
     this.readFact = db.prepare('SELECT value FROM facts WHERE name = ?').pluck();
     this.writeFact = db.prepare('INSERT OR REPLACE INTO facts VALUES (?, ?)');
     this.totalChanges = db.prepare('SELECT total_changes()').pluck();

@@ -1,15 +1,55 @@
 // What passes between the coordinator and `visit`. All of it is plain data, so it can cross threads and machines.
 import type { Flaw, ListPosition } from '../extract/context.js';
+import type { Continuation } from '../extract/continuation.js';
+import type { FileOrder } from '../extract/file-tokens.js';
 import type { NextLink } from '../extract/paging.js';
 import type { Link } from '../extract/request-template.js';
+import type { Sitemap } from '../extract/sitemap.js';
+import type { BrowserCookie } from '../fetch/browser/renderer.js';
 import type { Failure } from '../fetch/failure.js';
+import type { Reach } from '../fetch/http.js';
+import type { Vars } from '../rule/schema.js';
+import type { PluginResponse, Role } from './plugins/types.js';
 
-export interface Request extends Link {
-  id: number;
-  /** robots.txt is fetched like a page but comes back as text. */
-  isRobots?: boolean;
+/** What a response is wanted for, other than records and links of its own. */
+export type Purpose = 'merge' | 'continue' | 'download' | 'sitemap' | 'login' | 'robots' | 'rule';
+
+/** What is asked for. */
+export interface Order extends Link {
+  purpose?: Purpose;
   /** Its place in a paged list, from the second page on. */
   position?: ListPosition;
+  file?: FileOrder;
+  /** The first record that waits for it. */
+  recordId?: number;
+  /** What was asked for before the first redirect. `url` is the latest hop. */
+  asked?: Link;
+}
+
+export interface Request extends Order {
+  id: number;
+  /** Whether the rule names the host, which may then be sent secrets. */
+  isTrusted: boolean;
+  reach: Reach;
+  /** The Cookie header, one character a byte. */
+  cookie?: string;
+  proxy?: string;
+  /** The values that take the places of the secrets' tokens. */
+  secrets?: Vars;
+  /** Only if there are plugins. */
+  forPlugins?: { role: Role; from: string | null };
+  /** Only if the rule renders. */
+  forBrowser?: BrowserBrief;
+}
+
+/** What a page in the browser needs of the crawl's scope and cookies. */
+export interface BrowserBrief {
+  cookies: BrowserCookie[];
+  /** Regexes for the hosts that get the rule's headers, and for those that may be at any address. */
+  trusted: string;
+  named: string;
+  /** For all other hosts. */
+  reach: Reach;
 }
 
 export interface OutcomeRecord {
@@ -20,25 +60,60 @@ export interface OutcomeRecord {
   row: number;
   /** The fields that have no value. */
   unfilled?: string[];
+  /** The fields that a plugin added. */
+  added?: string[];
+}
+
+/** See `OpenRow`. */
+export interface OutcomeRow {
+  type: string;
+  row: number;
+  /** As JSON. */
+  fields: string;
+  merges: Link[][];
+  missing?: Flaw[];
 }
 
 /** What one page type made of a page. See `Harvest`, of which this is the portable form. */
 export interface OutcomeHarvest {
   type: string;
   records: OutcomeRecord[];
+  open?: { url: string; rows: OutcomeRow[]; continuation: Continuation | undefined };
   /** A bare URL stands for `{ url }`. Most links are no more than that, and strings cross threads much faster. */
   links: (string | Link)[];
   next?: NextLink;
   isAtLimit?: boolean;
-  /** Only in a paged list: for each row, hashes by which to know it again on a later page. */
   rowHashes?: string[][];
   blankRows?: number;
 }
 
-export type Outcome = { id: number } & (
-  | { kind: 'page'; status: number; bytes: number; harvests: OutcomeHarvest[]; flaws: Flaw[] }
-  | { kind: 'robots'; text: string }
+/** A response that holds nothing to read. */
+export type Ending =
+  | { kind: 'text'; text: string }
+  | { kind: 'sitemap'; bytes: number; sitemap: Sitemap }
+  /** `path` is null if a plugin cancelled it. `shown` is what records say in its place. */
+  | { kind: 'file'; bytes: number; path: string | null; shown?: string | undefined }
   | { kind: 'redirect'; status: number; location: string }
   | { kind: 'skipped'; status: number; contentType: string }
-  | { kind: 'failed'; failure: Failure; retryAfterMs?: number | undefined }
-);
+  | { kind: 'blocked' | 'expired' }
+  /** `hasAdvanced`: more of a file is on disk than before. */
+  | { kind: 'failed'; failure: Failure; retryAfterMs?: number | undefined; hasAdvanced?: boolean };
+
+export interface PageOutcome {
+  kind: 'page';
+  status: number;
+  bytes: number;
+  harvests: OutcomeHarvest[];
+  flaws: Flaw[];
+  /** Records that a plugin dropped. */
+  dropped?: number;
+  /** For `processRecord`, on records that are whole only later. */
+  response?: PluginResponse;
+}
+
+/** Set-Cookie lines, each with the URL that set it. */
+export type SetCookies = [url: string, line: string][];
+
+export type Outcome = (PageOutcome | Ending) & { id: number; cookies?: SetCookies | undefined };
+
+export const failed = (failure: Failure): Ending => ({ kind: 'failed', failure });

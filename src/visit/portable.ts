@@ -1,37 +1,48 @@
-import type { Harvest, PageRecord } from '../extract/extract.js';
+import type { Flaw } from '../extract/context.js';
 import { isFilled } from '../extract/fields.js';
-import { hashRows } from '../extract/paging.js';
+import type { Harvest, OpenRow, PageRecord } from '../extract/harvester.js';
+import { keyOf } from '../extract/record.js';
 import { stringifyJson } from '../page/json.js';
-import type { OutcomeHarvest, OutcomeRecord } from './messages.js';
+import type { OutcomeHarvest, OutcomeRecord, OutcomeRow } from './messages.js';
 
-/** Turns harvests into plain data that is cheap to send. Their nodes must still be readable. */
-export function toPortable(harvests: Harvest[], isLaterPage: boolean): OutcomeHarvest[] {
-  const isPaged = isLaterPage || harvests.some(({ next }) => next !== undefined);
-  return harvests.map((harvest) => portable(harvest, isPaged));
-}
-
-function portable(
-  { type, records, links, next, isAtLimit, rows, blankRows }: Harvest,
-  isPaged: boolean,
+/** Turns a harvest into plain data that is cheap to send. A record with no key goes to `flaws`. */
+export function toPortable(
+  { type, records, open, links, next, isAtLimit, rowHashes, blankRows }: Harvest,
+  flaws: Flaw[],
 ): OutcomeHarvest {
   const harvest: OutcomeHarvest = {
     type: type.name,
-    records: records.map(portableRecord),
+    records: [],
     links: links.map((link) =>
-      link.as === undefined && link.method === undefined && link.headers === undefined ? link.url : link,
+      (link.as ?? link.method ?? link.headers ?? link.carry ?? link.charset) === undefined ? link.url : link,
     ),
   };
+  for (const record of records) {
+    const portable = portableRecord(record);
+    if ('cause' in portable) flaws.push(portable);
+    else harvest.records.push(portable);
+  }
+  if (open) harvest.open = { ...open, rows: open.rows.map(portableRow) };
   if (next) harvest.next = next;
   if (isAtLimit) harvest.isAtLimit = true;
-  if (isPaged) harvest.rowHashes = hashRows(rows);
+  if (rowHashes) harvest.rowHashes = rowHashes;
   if (blankRows > 0) harvest.blankRows = blankRows;
   return harvest;
 }
 
-function portableRecord({ type, fields, key, row }: PageRecord): OutcomeRecord {
+export function portableRecord({ type, fields, row, added }: PageRecord): OutcomeRecord | Flaw {
+  const key = keyOf(type, fields);
+  if (typeof key === 'object') return key;
   const record: OutcomeRecord = { type: type.name, line: `${stringifyJson(fields)}\n`, row };
-  const unfilled = type.fieldNames.filter((name) => !isFilled(fields[name]));
+  const unfilled = type.columns.filter(({ name }) => !isFilled(fields[name]));
   if (key !== undefined) record.key = key;
-  if (unfilled.length > 0) record.unfilled = unfilled;
+  if (unfilled.length > 0) record.unfilled = unfilled.map(({ name }) => name);
+  if (added?.length) record.added = added;
   return record;
+}
+
+function portableRow({ type, fields, row, merges, missing }: OpenRow): OutcomeRow {
+  const portable: OutcomeRow = { type: type.name, row, fields: stringifyJson(fields), merges };
+  if (missing.length > 0) portable.missing = missing;
+  return portable;
 }

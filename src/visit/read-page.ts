@@ -1,42 +1,27 @@
-import { Context, type Flaw, type ListPosition } from '../extract/context.js';
-import { extractPage, type Harvest } from '../extract/extract.js';
-import type { Plan } from '../extract/plan.js';
-import type { Tracer } from '../extract/trace.js';
+import { Context, type Errand } from '../extract/context.js';
 import type { Failure } from '../fetch/failure.js';
 import { Page, type PageInput } from '../page/page.js';
 import { PageError } from '../page/page-error.js';
 import { LIMITS } from '../rule/defaults.js';
 
-export interface Reading {
-  harvests: Harvest[];
-  flaws: Flaw[];
-}
-
-export interface ReadOptions {
-  as?: string | undefined;
-  position?: ListPosition | undefined;
-  tracer?: Tracer | undefined;
-}
-
-/** The extraction of one page, set out so that the caller can run it under a time limit. */
+/** Work on one page, set out so that the caller can run it under a time limit. */
 export class PageReading {
   readonly timeoutMs: number;
   private context: Context | undefined;
 
   constructor(
-    private readonly plan: Plan,
     private readonly input: PageInput,
-    private readonly options: ReadOptions,
+    private readonly errand: Errand,
   ) {
-    this.timeoutMs = LIMITS.pageTimeMs * (1 + Math.floor(input.body.length / LIMITS.pageTimeBytes));
+    const { length } = input.decoded?.utf8 ?? input.body;
+    this.timeoutMs = LIMITS.pageTimeMs * (1 + Math.floor(length / LIMITS.pageTimeBytes));
   }
 
-  /** `use` must take what it needs of the reading: the page's memory is reused afterwards. */
-  read<Result>(use: (reading: Reading) => Result): Result | Failure {
-    const { as, position, tracer } = this.options;
+  /** The result must hold no nodes: the page's memory is reused afterwards. */
+  read<Result>(work: (context: Context) => Result): Result | Failure {
     try {
-      this.context = new Context(new Page(this.input), position, tracer);
-      return use({ harvests: extractPage(this.plan, this.context, as), flaws: this.context.flaws });
+      this.context = new Context(new Page(this.input), this.errand);
+      return work(this.context);
     } catch (error) {
       if (error instanceof PageError) return { cause: error.code, message: error.message, isPassing: false };
       // A library ran out of stack or of string space on this page, or met something that it cannot handle.

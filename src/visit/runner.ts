@@ -1,7 +1,6 @@
-import type { Plan } from '../extract/plan.js';
 import type { Outcome, Request } from './messages.js';
 import { TimedQueue, type TimeKeeper } from './time-limit.js';
-import { Visitor } from './visit.js';
+import { type Program, Visitor } from './visit.js';
 
 /** Carries out requests somewhere, and gives each exactly one outcome. */
 export interface Runner {
@@ -25,16 +24,15 @@ export class InlineRunner implements Runner {
   private isClosed = false;
 
   constructor(
-    plan: Plan,
+    program: Program,
     private readonly listener: RunnerListener,
     keeper?: TimeKeeper,
   ) {
-    this.visitor = new Visitor(plan, new TimedQueue(keeper));
+    this.visitor = new Visitor(program, new TimedQueue(keeper));
   }
 
   submit(requests: Request[]): void {
-    for (const request of requests)
-      this.visitor.visit(request, this.noteAnswer).then(this.gather, this.listener.onFault);
+    for (const request of requests) this.visitor.visit(request, this.options).then(this.gather, this.listener.onFault);
   }
 
   close(): Promise<void> {
@@ -42,7 +40,7 @@ export class InlineRunner implements Runner {
     return this.visitor.close();
   }
 
-  private readonly noteAnswer = (id: number) => this.answered.add(id);
+  private readonly options = { onAnswer: (id: number) => this.answered.add(id) };
 
   private readonly gather = (outcome: Outcome) => {
     this.answered.delete(outcome.id);

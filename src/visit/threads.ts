@@ -1,10 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import type { Plan } from '../extract/plan.js';
 import type { Rule } from '../rule/schema.js';
 import { Deadline } from './deadline.js';
 import type { Outcome, Request } from './messages.js';
 import { InlineRunner, type Runner, type RunnerListener } from './runner.js';
+import type { Program } from './visit.js';
 
 /** One coordinator cannot feed more than about this many. */
 const MOST_THREADS = 8;
@@ -35,11 +35,11 @@ export class ThreadRunner implements Runner {
 
   /** `count`: 0 for no threads, or undefined to choose. */
   constructor(
-    private readonly plan: Plan,
+    private readonly program: Program,
     private readonly listener: RunnerListener,
     private readonly count: number | undefined,
   ) {
-    this.inline = new InlineRunner(plan, listener);
+    this.inline = new InlineRunner(program, listener);
     this.startThreads(count ?? 0);
   }
 
@@ -68,7 +68,9 @@ export class ThreadRunner implements Runner {
   }
 
   private provesLarge(newVisits: number): boolean {
-    const { delay, concurrency } = this.plan.rule.http;
+    // Each thread would have its own browser, and its own copy of a plugin's state.
+    if (this.program.hooks || this.program.plan.renders) return false;
+    const { delay, concurrency } = this.program.plan.rule.http;
     const now = performance.now();
     if (now - this.recent.since > 1_000) this.recent = { since: now, visits: 0 };
     this.recent.visits += newVisits;
@@ -82,7 +84,7 @@ export class ThreadRunner implements Runner {
 
   private startThread(deadline: Deadline | undefined): Thread {
     const worker = new Worker(new URL('./worker.js', import.meta.url), {
-      workerData: { rule: this.plan.rule, deadline: deadline?.memory } satisfies WorkerData,
+      workerData: { rule: this.program.plan.rule, deadline: deadline?.memory } satisfies WorkerData,
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
       // The host program's own options, such as --input-type, may not suit a thread.
       execArgv: [],

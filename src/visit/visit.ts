@@ -1,17 +1,24 @@
+import type { LookupFunction } from 'node:net';
 import type { Plan } from '../extract/plan.js';
-import { ACCEPT_ENCODING } from '../fetch/decompress.js';
-import { type Failure, statusFailure } from '../fetch/failure.js';
-import { redirectTarget, retryAfterMs, toHeaderValue } from '../fetch/headers.js';
-import { HttpClient, type HttpResponse } from '../fetch/http.js';
+import type { Tracer } from '../extract/trace.js';
+import { Vault } from '../extract/vault.js';
+import { Renderer } from '../fetch/browser/renderer.js';
+import { HttpClient } from '../fetch/http.js';
 import type { PageInput } from '../page/page.js';
-import { isWebUrl, withoutFragment } from '../page/url.js';
-import type { Outcome, Request } from './messages.js';
+import { PageError } from '../page/page-error.js';
+import { decodeUserText } from '../rule/files.js';
+import { concealed } from './concealment.js';
+import { Download } from './download/download.js';
+import { type Ending, failed, type Outcome, type PageOutcome, type Request, type SetCookies } from './messages.js';
+import { PageVisit, type Reading } from './page-visit.js';
+import type { Hooks } from './plugins/hooks.js';
 import { toPortable } from './portable.js';
-import { PageReading } from './read-page.js';
+import { renderPage } from './render.js';
+import { visitSitemap } from './sitemap-visit.js';
 import { TimedQueue } from './time-limit.js';
+import { isSuccess, type Outfit, Trip } from './trip.js';
+import { toWire } from './wire.js';
 
-const ACCEPT = 'text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8';
-const REDIRECTS = [301, 302, 303, 307, 308];
 const NOT_A_PAGE =
   /^(?:image\/(?!svg)|audio\/|video\/|font\/|application\/(?:pdf|zip|gzip|msword|vnd\.(?:ms-|openxml|rar|android)|x-(?:tar|rar|7z|zip|gzip|msdownload)))/i;
 /** RFC 9309 asks crawlers to read at least 500 KB of robots.txt. */
@@ -20,104 +27,143 @@ const ROBOTS_BYTES = 512 << 10;
 /** A larger page keeps its host's slot until it has been read, so that few of them wait in memory. */
 const SMALL_PAGE_BYTES = 128 << 10;
 
-const isSuccess = (status: number) => status >= 200 && status < 300;
+/** A rule as a thread runs it. */
+export interface Program {
+  plan: Plan;
+  /** Absent if there are no plugins. */
+  hooks: Hooks | undefined;
+  lookup?: LookupFunction | undefined;
+}
+
+export interface VisitOptions {
+  /** Called when the host has sent its page. */
+  onAnswer?: (id: number) => void;
+  tracer?: Tracer | undefined;
+  /** The page, if it is not to be fetched. */
+  supplied?: PageInput;
+  /** Reads the page in place of the rule's page types. */
+  read?: (trip: Trip, input: PageInput) => Promise<Ending>;
+}
 
 /** Turns a request into an outcome. It knows nothing of the crawl, so it runs alike on any thread. */
 export class Visitor {
-  private readonly client = new HttpClient();
+  private readonly outfit: Outfit;
+  private renderer: Renderer | undefined;
+  private vault: { of: string | undefined; is: Vault };
 
-  constructor(
-    private readonly plan: Plan,
-    private readonly queue = new TimedQueue(),
-  ) {}
+  constructor({ plan, hooks, lookup }: Program, queue = new TimedQueue()) {
+    this.outfit = { plan, hooks, queue, client: new HttpClient(lookup) };
+    this.vault = { of: undefined, is: new Vault(plan.secrets) };
+  }
 
-  async visit(request: Request, onAnswer: (id: number) => void): Promise<Outcome> {
-    const { id, as, position } = request;
-    const input = await this.fetch(request);
-    if ('kind' in input) return input;
-    if (request.isRobots) return { id, kind: 'robots', text: input.body.toString('utf8', 0, ROBOTS_BYTES) };
+  async visit(request: Request, options: VisitOptions): Promise<Outcome> {
+    const { result, cookies } = await this.travel(request, options);
+    const outcome = (result.kind === 'read' ? toOutcome(result) : result) as Outcome;
+    outcome.id = request.id;
+    if (cookies) outcome.cookies = cookies;
+    return outcome;
+  }
 
-    if (input.body.length < SMALL_PAGE_BYTES) onAnswer(id);
-    const reading = new PageReading(this.plan, input, { as, position });
-    const { status = 200, body } = input;
-    const read = (): Outcome => {
-      const result = reading.read(({ harvests, flaws }): Outcome => {
-        return {
-          id,
-          kind: 'page',
-          status,
-          bytes: body.length,
-          harvests: toPortable(harvests, position !== undefined),
-          flaws,
-        };
-      });
-      input.release();
-      return 'cause' in result ? failed(id, result) : result;
+  /** As `visit`, for a caller on this thread. */
+  async travel(
+    request: Request,
+    options: VisitOptions,
+  ): Promise<{ result: Reading | Ending; cookies?: SetCookies | undefined }> {
+    const trip = this.begin(request);
+    if (!(trip instanceof Trip)) return { result: trip };
+    trip.tracer = options.tracer;
+    let result: Reading | Ending;
+    try {
+      const { supplied, read } = options;
+      result = await (supplied
+        ? (read?.(trip, supplied) ?? new PageVisit(trip, supplied).run())
+        : this.fetch(trip, options));
+    } catch (error) {
+      if (!(error instanceof PageError)) throw error;
+      result = failed({ cause: error.code, message: error.message, isPassing: false });
+    }
+    if (this.outfit.plan.secrets.isEmpty) return { result, cookies: trip.cookies };
+    return {
+      result: concealed(result, trip.vault),
+      cookies: trip.cookies?.map(([url, line]) => [trip.vault.mask(url), line.replace(/^[^;]*/, trip.vault.mask)]),
     };
-    return this.queue.run(reading.timeoutMs, read, () => failed(id, reading.timedOut()));
   }
 
-  /** The page, or the outcome if there is no page to read. */
-  async fetch(request: Request): Promise<(PageInput & Pick<HttpResponse, 'release'>) | Outcome> {
-    const { id, url } = request;
-    const { timeout, maxBytes, charset } = this.plan.rule.http;
-    const response = await this.client.fetch({
-      url,
-      method: request.method ?? 'GET',
-      headers: this.headersFor(request),
-      body: request.body,
-      timeoutMs: timeout,
-      maxBytes: request.isRobots ? Math.max(maxBytes, ROBOTS_BYTES) : maxBytes,
-      wantsBody: request.isRobots ? isSuccess : this.wantsPage,
-    });
-    if ('cause' in response) return failed(id, response);
-    const { status, headers, body, release } = response;
-    return body === null ? withoutPage(id, url, response) : { url, body, status, headers, charset, release };
+  private begin(request: Request): Trip | Ending {
+    const { plan } = this.outfit;
+    const of = request.secrets && JSON.stringify(request.secrets);
+    if (of !== this.vault.of) this.vault = { of, is: new Vault(plan.secrets, request.secrets) };
+    const wire = toWire(request, plan, this.vault.is);
+    return 'cause' in wire ? failed(wire) : new Trip(this.outfit, request, this.vault.is, wire);
   }
 
-  close(): Promise<void> {
-    this.queue.clear();
-    return this.client.close();
+  async close(): Promise<void> {
+    this.outfit.queue.clear();
+    await Promise.all([this.renderer?.close(), this.outfit.client.close()]);
   }
 
-  private readonly wantsPage = (
-    status: number,
-    { 'content-type': type = '', 'content-length': length }: Record<string, string>,
-  ) => {
+  private async fetch(trip: Trip, { onAnswer, read }: VisitOptions): Promise<Reading | Ending> {
+    const { plan, hooks, request } = trip;
+    const { purpose } = request;
+    if (purpose === 'robots' || purpose === 'rule') return this.fetchText(trip);
+    if (hooks?.has('beforeRequest')) await trip.editRequest((outgoing) => hooks.beforeRequest(outgoing));
+    if (purpose === 'download') return new Download(trip).run();
+
+    const seesErrors = trip.isWatched || hooks?.has('afterResponse') === true;
+    const wantsBody = (status: number, headers: Record<string, string>) =>
+      isSuccess(status) ? purpose === 'sitemap' || this.isPage(headers) : seesErrors;
+    const response = await trip.send({ wantsBody });
+    if ('cause' in response) return failed(response);
+    const input = trip.inputOf(response);
+    const visit = new PageVisit(trip, input, (...page) => renderPage(this.browser(), trip, ...page));
+    if (response.body === null || !isSuccess(response.status)) {
+      if (hooks && response.status >= 400) await visit.editResponse();
+      return trip.withoutPage(response);
+    }
+    if (purpose === 'sitemap') return visitSitemap(trip, input);
+    if (read) return read(trip, await visit.editResponse());
+
+    // The next request must wait for a ban to be seen, and for a new cookie to be in the jar.
+    if (response.body.length < SMALL_PAGE_BYTES && !plan.renders && !plan.blocked && !trip.cookies)
+      onAnswer?.(request.id);
+    const result = await visit.run();
+    response.release();
+    return result;
+  }
+
+  private async fetchText(trip: Trip): Promise<Ending> {
+    const isRobots = trip.request.purpose === 'robots';
+    const maxBytes = Math.max(trip.plan.rule.http.maxBytes, isRobots ? ROBOTS_BYTES : 0);
+    const response = await trip.send({ maxBytes, wantsBody: isSuccess });
+    if ('cause' in response) return failed(response);
+    const { body } = response;
+    if (body === null) return trip.withoutPage(response);
+    return { kind: 'text', text: isRobots ? body.toString('utf8', 0, ROBOTS_BYTES) : decodeUserText(body) };
+  }
+
+  private isPage({ 'content-type': type = '', 'content-length': length }: Record<string, string>): boolean {
     // Data is sometimes served as plain bytes, so only a size that no page may have shows them to be a download.
-    const isDownload = type.includes('octet-stream') && Number(length) > this.plan.rule.http.maxBytes;
-    return isSuccess(status) && !isDownload && !NOT_A_PAGE.test(type);
-  };
+    const isDownload = type.includes('octet-stream') && Number(length) > this.outfit.plan.rule.http.maxBytes;
+    return !isDownload && !NOT_A_PAGE.test(type);
+  }
 
-  private headersFor({ id, headers: own }: Request): Record<string, string> {
-    const { userAgent } = this.plan.rule.http;
-    const agent = userAgent[Math.abs(id) % userAgent.length] as string;
-    const headers: Record<string, string> = {
-      'user-agent': toHeaderValue(agent),
-      accept: ACCEPT,
-      'accept-encoding': ACCEPT_ENCODING,
-    };
-    for (const name in own) headers[name] = toHeaderValue(own[name] as string);
-    return headers;
+  private browser(): Renderer {
+    const { timeout, delay, concurrency, maxBytes } = this.outfit.plan.rule.http;
+    this.renderer ??= new Renderer({ timeoutMs: timeout, delayMs: delay, concurrency, maxBytes });
+    return this.renderer;
   }
 }
 
-function failed(id: number, failure: Failure): Outcome {
-  return { id, kind: 'failed', failure };
-}
-
-function withoutPage(id: number, url: string, { status, statusText, headers }: HttpResponse): Outcome {
-  if (isSuccess(status)) return { id, kind: 'skipped', status, contentType: headers['content-type'] ?? '' };
-  if (!REDIRECTS.includes(status) || headers.location === undefined) {
-    return { id, kind: 'failed', failure: statusFailure(status, statusText), retryAfterMs: retryAfterMs(headers) };
-  }
-  const location = redirectTarget(headers.location, url);
-  if (location !== null && isWebUrl(location))
-    return { id, kind: 'redirect', status, location: withoutFragment(location) };
-  return failed(id, {
-    cause: 'bad redirect',
-    message: `"${headers.location}" is not a web address`,
-    isPassing: false,
+function toOutcome({ status, bytes, harvests, flaws, dropped, response }: Reading): PageOutcome {
+  const outcome: PageOutcome = {
+    kind: 'page',
     status,
-  });
+    bytes,
+    harvests: harvests.map((harvest) => toPortable(harvest, flaws)),
+    flaws,
+  };
+  if (dropped) outcome.dropped = dropped;
+  if (response)
+    outcome.response = { ...response, request: { ...response.request, body: response.request.body?.toString() } };
+  return outcome;
 }

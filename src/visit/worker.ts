@@ -1,9 +1,10 @@
 // The entry point of a worker thread.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { compilePlan } from '../extract/plan.js';
 import { warmUpParser } from '../page/warm-up.js';
 import { Deadline } from './deadline.js';
 import type { Request } from './messages.js';
+import { loadPlugin } from './plugins/load.js';
+import { compileProgram } from './program.js';
 import { InlineRunner, type RunnerListener } from './runner.js';
 import type { WorkerData } from './threads.js';
 
@@ -16,7 +17,7 @@ const listener: RunnerListener = {
   },
 };
 warmUpParser();
-const plan = compilePlan(rule);
-await plan.prepare();
-const runner = new InlineRunner(plan, listener, deadline && new Deadline(deadline).keeper);
+const program = compileProgram(rule, await Promise.all(rule.plugins.map(loadPlugin)));
+await program.plan.prepare();
+const runner = new InlineRunner(program, listener, deadline && new Deadline(deadline).keeper);
 port.on('message', (requests: Request[]) => runner.submit(requests));

@@ -10,6 +10,7 @@ import type { Context } from '../context.js';
 import { DateReader } from '../date.js';
 import { decimalMarkOf, type Reading, readNumber } from '../number.js';
 import { toText, type Value } from '../values.js';
+import { download } from './download.js';
 import { mappingStep, orBare } from './step.js';
 
 function convert(written: string, context: Context, read: (text: string) => Reading<Value>): Value {
@@ -26,6 +27,8 @@ function dateText(value: Value): string {
 const optionalText = v.optional(text);
 
 export const convertSteps = {
+  download,
+
   number: orBare(
     {},
     mappingStep('The number in the text.', block({ locale: optionalText }), ({ locale }) => {

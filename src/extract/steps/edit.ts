@@ -1,7 +1,6 @@
-import { isUtf8 } from 'node:buffer';
 import { decodeHTML } from 'entities/decode';
 import * as v from 'valibot';
-import { decodeBytes } from '../../page/charset.js';
+import { bytesToText } from '../../page/charset.js';
 import { CssSelector } from '../../page/css/selector.js';
 import { InvalidValue } from '../../rule/errors.js';
 import { compileRegex } from '../../rule/regex.js';
@@ -66,11 +65,6 @@ const DECODERS: Record<string, (text: string, context: Context) => string | null
     return bytesToText(Buffer.from(encoded, 'base64'), context.page.charset);
   },
 };
-
-/** Scripts encode in UTF-8 on any page; forms and servers use the page's charset. */
-function bytesToText(bytes: Buffer, pageCharset: string): string {
-  return decodeBytes(bytes, { label: isUtf8(bytes) ? 'utf-8' : pageCharset }).utf8.toString();
-}
 
 export const editSteps = {
   remove: mappingStep('A copy without the elements that match a CSS selector.', text, (pattern) => {

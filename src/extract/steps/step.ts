@@ -9,6 +9,7 @@ export type Run = (values: Value[], context: Context) => Value[];
 /** What a step is told about its place in a chain. */
 export interface Surroundings {
   site: Site;
+  isLast: boolean;
   /** Whether a list is wanted of the chain from here on, not just its first value. */
   wantsList: boolean;
   /** Whether nothing but this step's first value can matter, so that it may stop there. */
@@ -28,6 +29,8 @@ export function limitFor({ firstIsEnough }: Surroundings, context: Context): num
 export interface StepDefinition extends StepShape {
   /** Gives exactly one value for each value, whatever the others are. */
   isOneToOne: boolean;
+  /** Whether it sees the record's fields other than through placeholders. */
+  readsFields?: boolean;
   /** Loads what cannot be loaded synchronously. It is awaited before a rule that has the step reads any page. */
   prepare?(): Promise<void>;
   compile(argument: unknown, surroundings: Surroundings): Run;

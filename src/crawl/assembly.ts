@@ -1,0 +1,124 @@
+import type { Fields, Flaw } from '../extract/context.js';
+import { isFilled } from '../extract/fields.js';
+import type { FileOrder } from '../extract/file-tokens.js';
+import type { PageType } from '../extract/page-type.js';
+import { type Plan, typeNamed } from '../extract/plan.js';
+import { composeRecord, gathered, overlaid } from '../extract/record.js';
+import { LIMITS } from '../rule/defaults.js';
+import { type Draft, FIRST_PAGE, type Part, type PartTable, UNREACHABLE } from '../store/parts.js';
+
+/** Puts one record together from its draft and its parts, all of whose requests have ended. */
+export class Assembly {
+  isIncomplete = false;
+  private layout: string | undefined;
+  private readonly missing: Flaw[] = [];
+  /** A page joins a record once, which cuts cycles. */
+  private readonly used = new Set<number>();
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly parts: PartTable,
+    private readonly requestOf: (order: FileOrder) => number | undefined,
+  ) {}
+
+  /** `self`: the request that has the record's own page as a merge, if there is one. Null if all fields are blank. */
+  record(draft: Draft, self: number | undefined): { type: PageType; fields: Fields } | Flaw | null {
+    if (self !== undefined) this.used.add(self);
+    const type = typeNamed(this.plan, draft.outline.rows?.[0]?.type);
+    const values = this.withFiles(this.fieldsOf(draft, 0));
+    const lacking = this.missing.find(({ field }) => !isFilled(values[field]));
+    if (lacking) return lacking;
+    if (!Object.values(values).some(isFilled)) return null;
+    const { layout, isIncomplete } = this;
+    return { type, fields: composeRecord(this.plan, type, values, { url: draft.outline.url, layout, isIncomplete }) };
+  }
+
+  private fieldsOf(first: Part, depth: number): Fields {
+    const { rows: [firstRow] = [] } = first.outline;
+    if (firstRow === undefined) return {};
+    const type = typeNamed(this.plan, firstRow.type);
+    if (depth > 0 && this.plan.layouts.has(type)) this.layout ??= type.name;
+    const pages = first.outline.further ? this.pagesOf(first) : [first];
+    const rows = pages.flatMap(({ outline }) => outline.rows ?? []);
+    for (const row of rows) if (row.missing) this.missing.push(...row.missing);
+
+    let fields = gathered(
+      pages.flatMap(({ body }) => JSON.parse(body) as Fields[]),
+      type,
+    );
+    for (const index of type.merge.keys()) {
+      const ids = rows.flatMap(({ merges }) => merges[index] ?? []);
+      if (ids.length === 0) continue;
+      this.isIncomplete ||= depth >= LIMITS.mergeDepth;
+      const parts = depth >= LIMITS.mergeDepth ? [] : ids.flatMap((id) => this.take(id) ?? []);
+      if (parts.length > 0)
+        fields = overlaid(
+          fields,
+          gathered(
+            parts.map((part) => this.fieldsOf(part, depth + 1)),
+            type,
+          ),
+        );
+    }
+    return fields;
+  }
+
+  /** The pages of a record in their order, without those that only repeat another. */
+  private pagesOf(first: Part): Part[] {
+    const order = [FIRST_PAGE];
+    const pages = new Map<number, Part | undefined>([[FIRST_PAGE, first]]);
+    const numbers = new Map<number, number>();
+    for (let at = 0; at < order.length; at++) {
+      // A pager may show only a window. A new page goes after the one before it there, and after the page that shows it.
+      let place = at;
+      for (const { id, pageNumber } of pages.get(order[at] as number)?.outline.further ?? []) {
+        if (pageNumber !== undefined && !numbers.has(id)) numbers.set(id, pageNumber);
+        if (pages.has(id)) place = Math.max(place, order.indexOf(id));
+        else {
+          pages.set(id, this.take(id));
+          order.splice(++place, 0, id);
+        }
+      }
+    }
+    const present = order.filter((id) => pages.get(id) !== undefined);
+    const numberOf = (id: number) => numbers.get(id) ?? (id === FIRST_PAGE ? Number.NEGATIVE_INFINITY : Number.NaN);
+    // Where the pager numbers every page, that settles it: "Last" may stand before "2".
+    const isNumbered =
+      present.every((id) => !Number.isNaN(numberOf(id))) && new Set(present.map(numberOf)).size === present.length;
+    if (isNumbered) present.sort((a, b) => numberOf(a) - numberOf(b));
+    const contents = new Set<unknown>();
+    return present
+      .map((id) => pages.get(id) as Part)
+      .filter((page) => contents.size < contents.add(page.outline.contentHash ?? page).size);
+  }
+
+  /** The part, unless the record already has it or it could not be had. */
+  private take(id: number): Part | undefined {
+    this.isIncomplete ||= id === UNREACHABLE;
+    if (id === UNREACHABLE || this.used.size === this.used.add(id).size) return undefined;
+    const part = this.parts.partOf(id);
+    const { sameAs, hasFailed } = part.outline;
+    this.isIncomplete ||= hasFailed === true;
+    return sameAs !== undefined ? this.take(sameAs) : hasFailed ? undefined : part;
+  }
+
+  private withFiles(fields: Fields): Fields {
+    const json = this.plan.downloads ? JSON.stringify(fields) : '';
+    return this.plan.files.isIn(json)
+      ? JSON.parse(this.plan.files.replaceInJson(json, (order) => this.textFor(order)))
+      : fields;
+  }
+
+  private textFor(order: FileOrder): string | null {
+    const id = this.requestOf(order);
+    let outline = id === undefined ? undefined : this.parts.outlineOf(id);
+    while (outline?.sameAs !== undefined) outline = this.parts.outlineOf(outline.sameAs);
+    this.isIncomplete ||= outline?.hasFailed === true;
+    const { path, shown } = outline?.file ?? {};
+    if (path === undefined) return order.isInMarkup ? this.plan.secrets.show(order.url) : null;
+    return (
+      shown ??
+      (order.isInMarkup ? path.replace(/[%#&']/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`) : path)
+    );
+  }
+}

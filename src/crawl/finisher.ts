@@ -1,0 +1,106 @@
+import type { Flaw } from '../extract/context.js';
+import type { FileOrder } from '../extract/file-tokens.js';
+import type { PageRecord } from '../extract/harvester.js';
+import { Vault } from '../extract/vault.js';
+import type { PageError } from '../page/page-error.js';
+import { mapStrings } from '../rule/secrets.js';
+import type { Draft } from '../store/parts.js';
+import type { Store } from '../store/store.js';
+import type { Hooks } from '../visit/plugins/hooks.js';
+import type { PluginResponse } from '../visit/plugins/types.js';
+import { portableRecord } from '../visit/portable.js';
+import { Assembly } from './assembly.js';
+import type { Job } from './job.js';
+import type { Recorder } from './recorder.js';
+import type { Control } from './session.js';
+import { countFailure, countFlaw, type Tally } from './tally.js';
+
+/** How many records may be with the plugins at once. */
+const MOST_WITH_PLUGINS = 16;
+
+/** Turns drafts that have all their parts into records. A draft leaves the store in the transaction that adds its record. */
+export class Finisher {
+  /** Ready drafts that wait for their turn with the plugins. */
+  private readonly queue: number[] = [];
+  private withPlugins = 0;
+  private isLastCall = false;
+  private readonly hooks: Hooks | undefined;
+
+  constructor(
+    private readonly job: Job,
+    private readonly store: Store,
+    private readonly recorder: Recorder,
+    private readonly tally: Tally,
+    private readonly control: Control,
+  ) {
+    this.hooks = job.hooks?.has('processRecord') ? job.hooks : undefined;
+  }
+
+  get busyWith(): number {
+    return this.queue.length + this.withPlugins;
+  }
+
+  finish(id: number): void {
+    if (this.hooks === undefined) {
+      this.assemble(id);
+      return;
+    }
+    this.store.parts.setWaits(id, 0);
+    this.queue.push(id);
+    this.feedPlugins();
+  }
+
+  /** Once no request is left: the drafts that were held back, or that a kill caught with the plugins. */
+  finishTheRest(): void {
+    if (this.isLastCall) return;
+    this.isLastCall = true;
+    for (const id of this.store.parts.readyDrafts()) this.finish(id);
+  }
+
+  private feedPlugins(): void {
+    while (this.withPlugins < MOST_WITH_PLUGINS && this.queue.length > 0) this.assemble(this.queue.shift() as number);
+  }
+
+  private assemble(id: number): void {
+    const { job, store, hooks } = this;
+    const draft = store.parts.draft(id);
+    const { self, row, request } = draft.outline;
+    const requestOf = (file: FileOrder) =>
+      store.requests.ownerOf(job.identity.requestKey({ url: file.url, purpose: 'download', file }));
+    const assembly = new Assembly(job.plan, store.parts, requestOf);
+    const made = assembly.record(draft, self === undefined ? undefined : store.requests.ownerOf(self));
+    if (made === null) this.tally.blankRows++;
+    if (made === null || 'cause' in made) this.settle(id, draft, made);
+    // The first record with a key is kept, and a whole one may yet come.
+    else if (assembly.isIncomplete && made.type.key && !this.isLastCall) store.parts.setWaits(id, 0);
+    else if (hooks === undefined) this.settle(id, draft, { ...made, row });
+    else {
+      this.withPlugins++;
+      const processed = hooks.processRecord({ ...made, row }, store.parts.responseOf<PluginResponse>(request));
+      this.control.after(
+        processed.catch((error: PageError) => error),
+        (result) => this.receive(id, draft, result),
+      );
+    }
+  }
+
+  private receive(id: number, draft: Draft, result: PageRecord | PageError | null): void {
+    const { plan, secretValues } = this.job;
+    const { hide } = new Vault(plan.secrets, secretValues);
+    this.withPlugins--;
+    if (result === null) this.tally.droppedByPlugins++;
+    if (result instanceof Error)
+      countFailure(this.tally, { cause: result.code, message: hide(result.message) }, draft.outline.url);
+    const isRecord = result !== null && !(result instanceof Error);
+    this.settle(id, draft, isRecord ? { ...result, fields: mapStrings(result.fields, hide) } : null);
+    this.feedPlugins();
+  }
+
+  private settle(id: number, { outline: { url, page } }: Draft, made: PageRecord | Flaw | null): void {
+    const record = made === null || 'cause' in made ? made : portableRecord(made);
+    if (record !== null && 'cause' in record) countFlaw(this.tally, record, url);
+    else if (record !== null && this.recorder.add(record, page) && (made as PageRecord).fields._incomplete)
+      this.tally.incomplete++;
+    this.store.parts.removeDraft(id);
+  }
+}

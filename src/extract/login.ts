@@ -1,0 +1,40 @@
+import type { Rule } from '../rule/schema.js';
+import type { Context, Fields } from './context.js';
+import { compileFields } from './fields.js';
+import { compileLink } from './links.js';
+import type { Link } from './request-template.js';
+import type { Site } from './site.js';
+
+export interface LoginStep {
+  /** Its link, on the page that the step before gave. */
+  find(context: Context): Link | undefined;
+  /** Whether it can be found with no page to look at. */
+  needsNoPage: boolean;
+  readVars(context: Context): Fields;
+}
+
+export type Login = LoginStep[];
+
+export function compileLogin({ steps }: NonNullable<Rule['login']>, site: Site): Login {
+  return steps.map((step, index) => {
+    const isAddress = typeof step === 'string' && /^(?:https?:\/\/|\$\{|\/(?!\/)[^[(]*$)/.test(step);
+    const spec = typeof step !== 'string' ? step : isAddress ? { url: step } : { get: step };
+    if (spec.as !== undefined)
+      site.at(index, 'as').refuse('a login step has no page type; "vars" reads its page', true);
+    const find = compileLink(spec, site.at(index), `step ${index + 1}`);
+    const read = spec.vars && compileFields(spec.vars, site.at(index, 'vars'));
+    return {
+      find(context) {
+        const found: Link[] = [];
+        context.type = 'login';
+        find(context.page, context, found);
+        return found[0];
+      },
+      needsNoPage: spec.get === undefined,
+      readVars(context) {
+        context.type = 'login';
+        return read?.(context.page, context).fields ?? {};
+      },
+    };
+  });
+}

@@ -1,0 +1,141 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { dirname, join, posix, relative, sep } from 'node:path';
+import type { Writable } from 'node:stream';
+import type { FileOrder } from '../../extract/file-tokens.js';
+import type { Failure } from '../../fetch/failure.js';
+import type { HttpResponse } from '../../fetch/http.js';
+import { fileErrorCause, InvalidValue } from '../../rule/errors.js';
+import { pathInFolder } from '../../rule/files.js';
+import { type Ending, failed } from '../messages.js';
+import { withReadOnly } from '../plugins/request.js';
+import { isSuccess, type Trip } from '../trip.js';
+import { pathFor } from './names.js';
+import { PartialFile } from './partial-file.js';
+
+/** A ban or a login form that comes in place of a file is no larger than this. */
+const LARGEST_NOTICE_BYTES = 2 << 20;
+
+const cannotWrite = (error: unknown): Failure => ({
+  cause: 'cannot write',
+  message: fileErrorCause(error),
+  isPassing: false,
+});
+
+/** Streams one file to disk. */
+export class Download {
+  private readonly order: FileOrder;
+  private readonly folder: string;
+  /** What a plugin chose. */
+  private chosen: { path?: string | undefined; shown?: string | undefined; offered?: string } = {};
+
+  constructor(private readonly trip: Trip) {
+    this.order = trip.request.file as FileOrder;
+    this.folder = trip.plan.rule.folder;
+  }
+
+  async run(): Promise<Ending> {
+    if (this.trip.hooks?.has('beforeDownload') && !(await this.askPlugins()))
+      return { kind: 'file', bytes: 0, path: null };
+    try {
+      return await this.save();
+    } catch (error) {
+      if (error instanceof InvalidValue || (error as NodeJS.ErrnoException).syscall) return failed(cannotWrite(error));
+      throw error;
+    }
+  }
+
+  private pathFor(headers: Record<string, string>): string {
+    const { request, vault } = this.trip;
+    return this.chosen.path ?? pathFor(this.order, request.url, headers, vault.hide);
+  }
+
+  /** Gives false if one cancels. */
+  private async askPlugins(): Promise<boolean> {
+    const { trip, order } = this;
+    const { request, wire } = trip;
+    const url = request.asked === undefined ? wire.url : trip.askedUrl;
+    const path = this.pathFor({});
+    const file = withReadOnly(
+      { url, path, replaceWith: path, cancel: false },
+      {
+        finalUrl: wire.url,
+        field: order.field,
+        pageUrl: request.forPlugins?.from ?? '',
+        recordId: request.recordId ?? 0,
+      },
+    );
+    await trip.editRequest(async (outgoing, hooks) => {
+      await hooks.beforeDownload(outgoing, file, (chosen) => pathInFolder(this.folder, chosen));
+      // After a redirect, the same change would lead back to where it began.
+      if (file.url !== url && request.asked === undefined) outgoing.url = file.url;
+    });
+    this.chosen = {
+      path: file.path === path ? undefined : file.path,
+      shown: file.replaceWith === path ? undefined : file.replaceWith,
+      offered: file.path,
+    };
+    return !file.cancel;
+  }
+
+  private async save(): Promise<Ending> {
+    const { trip, folder, order } = this;
+    const { maxFileBytes } = trip.plan.rule.http;
+    const mark = createHash('sha256')
+      .update(JSON.stringify([order.url, order.dir, order.name]))
+      .digest('hex')
+      .slice(0, 20);
+    const partial = new PartialFile(join(dirname(pathInFolder(folder, this.pathFor({}))), `.${mark}.partial`));
+    let stream: Writable | undefined;
+    let trouble: unknown;
+    const streamTo = (status: number, headers: Record<string, string>) => {
+      try {
+        if (isSuccess(status)) stream = partial.open(status, headers);
+      } catch (error) {
+        trouble = error;
+      }
+      return stream;
+    };
+    Object.assign(trip.wire.headers, partial.rangeHeaders);
+    const response = await trip.send({ maxBytes: maxFileBytes, streamTo });
+    if (trouble) throw trouble;
+    if ('cause' in response) {
+      const isKept = partial.canResume && response.cause !== 'too large';
+      if (!isKept) partial.discard();
+      return { kind: 'failed', failure: response, hasAdvanced: isKept && partial.size > partial.kept };
+    }
+    if (stream === undefined && !isSuccess(response.status) && response.status !== 416)
+      return trip.withoutPage(response);
+    if (stream === undefined) partial.discard();
+    const total = Number(/\/(\d+)$/.exec(response.headers['content-range'] ?? '')?.[1] ?? 0);
+    if (stream === undefined || partial.size < total) {
+      const failure = { cause: 'bad range', message: 'the server did not send the rest of the file', isPassing: true };
+      return { kind: 'failed', failure, hasAdvanced: partial.size > partial.kept && partial.canResume };
+    }
+    return (await this.noticeIn(partial, response)) ?? this.finish(partial, response);
+  }
+
+  private async noticeIn(partial: PartialFile, response: HttpResponse): Promise<Ending | undefined> {
+    if (!/html|json/.test(response.headers['content-type'] ?? '') || partial.size > LARGEST_NOTICE_BYTES)
+      return undefined;
+    const notice = await this.trip.alarmFor({ ...response, body: readFileSync(partial.path) });
+    if (notice) partial.discard();
+    return notice;
+  }
+
+  private async finish(partial: PartialFile, { headers }: HttpResponse): Promise<Ending> {
+    const { folder, chosen } = this;
+    const bytes = partial.size;
+    const path = relative(folder, await partial.finishAs(pathInFolder(folder, this.pathFor(headers)))).replaceAll(
+      sep,
+      '/',
+    );
+    // A plugin's text holds the name that it was shown, which the response or a collision may have changed.
+    const offered = posix.basename(chosen.offered ?? '');
+    const shown =
+      offered && chosen.shown?.endsWith(offered)
+        ? chosen.shown.slice(0, -offered.length) + posix.basename(path)
+        : chosen.shown;
+    return { kind: 'file', bytes, path, shown };
+  }
+}

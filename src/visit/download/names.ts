@@ -1,0 +1,64 @@
+import { createRequire } from 'node:module';
+import { posix } from 'node:path';
+import { unescapeBuffer } from 'node:querystring';
+import { safeName } from '../../extract/file-name.js';
+import { FILE_EXTENSION, FILE_STEM, type FileOrder } from '../../extract/file-tokens.js';
+import { bytesToText } from '../../page/charset.js';
+
+const require = createRequire(import.meta.url);
+
+const EXTENSION = /(?:\.tar)?\.(?=\d?[a-z])[a-z\d]{1,8}$/i;
+/** These name the program that serves a file, not the file. */
+const SERVER_EXTENSION = /^\.(?:php\d?|aspx?|ashx|jspx?|do|action|cgi|pl|cfm)$/i;
+
+export function splitName(name: string): [stem: string, extension: string] {
+  const [extension = ''] = EXTENSION.exec(name) ?? [];
+  return [name.slice(0, name.length - extension.length), extension];
+}
+
+/** Where a file belongs, from the rule's folder. Before there is a response, its URL alone decides. */
+export function pathFor(
+  { dir, name, charset }: FileOrder,
+  url: string,
+  headers: Record<string, string>,
+  hide: (text: string) => string,
+): string {
+  const own =
+    offeredName(headers['content-disposition'], charset) ?? decodeName(posix.basename(new URL(url).pathname), charset);
+  const [written, ending] = splitName(hide(own).split(/[/\\]/).at(-1) as string);
+  const stem = safeName(written) || 'file';
+  const extension = ending === '' || SERVER_EXTENSION.test(ending) ? extensionFor(headers['content-type']) : ending;
+
+  const pattern = name ?? FILE_STEM;
+  // A dot in a title begins no extension.
+  const [, said] = splitName(pattern);
+  const saysExtension =
+    pattern.includes(FILE_EXTENSION) || (said !== '' && (said === extension || mime().getType(said) !== null));
+  const filled = pattern.replaceAll(FILE_STEM, () => stem).replaceAll(FILE_EXTENSION, extension.slice(1));
+  const parts = `${dir}/${filled}`.split('/');
+  const last = parts.pop() as string;
+  const [lastStem, lastExtension] = saysExtension && name !== undefined ? splitName(last) : [last, extension];
+  return [...parts.map(safeName).filter(Boolean), (safeName(lastStem) || stem) + lastExtension].join('/');
+}
+
+function offeredName(disposition: string | undefined, charset: string): string | undefined {
+  if (disposition === undefined) return undefined;
+  const { parse } = require('content-disposition') as typeof import('content-disposition');
+  // Some servers leave out the type.
+  const { filename } = parse(/^\s*filename/i.test(disposition) ? `attachment; ${disposition}` : disposition).parameters;
+  if (!filename) return undefined;
+  return /filename\*\s*=\s*(?:utf-8|iso-8859-1)'/i.test(disposition) ? filename : decodeName(filename, charset);
+}
+
+/** Old servers send a name's bytes raw, or percent-encoded, in UTF-8 or in the site's charset. */
+function decodeName(bytes: string, charset: string): string {
+  const raw = unescapeBuffer(bytes.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`));
+  return bytesToText(raw, charset === 'utf-8' ? undefined : charset);
+}
+
+const mime = () => (require('mime/lite') as typeof import('mime/lite')).default;
+
+function extensionFor(contentType = ''): string {
+  const extension = contentType.includes('octet-stream') ? null : mime().getExtension(contentType);
+  return extension ? `.${extension.replace('jpeg', 'jpg')}` : '';
+}

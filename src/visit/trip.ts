@@ -1,0 +1,175 @@
+import type { Context, Errand } from '../extract/context.js';
+import type { Later } from '../extract/later.js';
+import type { Plan } from '../extract/plan.js';
+import type { Tracer } from '../extract/trace.js';
+import type { Vault } from '../extract/vault.js';
+import { type Failure, statusFailure } from '../fetch/failure.js';
+import { redirectTarget, retryAfterMs } from '../fetch/headers.js';
+import type { HttpClient, HttpRequest, HttpResponse } from '../fetch/http.js';
+import type { PageInput } from '../page/page.js';
+import { isWebUrl, withoutFragment } from '../page/url.js';
+import { type Ending, failed, type Request, type SetCookies } from './messages.js';
+import type { Hooks } from './plugins/hooks.js';
+import { fromPluginRequest, toPluginRequest } from './plugins/request.js';
+import type { PluginRequest } from './plugins/types.js';
+import { PageReading } from './read-page.js';
+import type { TimedQueue } from './time-limit.js';
+import type { Wire } from './wire.js';
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+const NO_BYTES = Buffer.alloc(0);
+
+export const isSuccess = (status: number) => status >= 200 && status < 300;
+
+/** What all the trips of one thread share. */
+export interface Outfit {
+  plan: Plan;
+  hooks: Hooks | undefined;
+  client: HttpClient;
+  queue: TimedQueue;
+}
+
+/** One request on its way: how it is sent, and how what comes back is looked at. */
+export class Trip {
+  readonly plan: Plan;
+  readonly hooks: Hooks | undefined;
+  cookies: SetCookies | undefined;
+  tracer: Tracer | undefined;
+  /** Why the browser stopped while content was still coming. */
+  cutShort: string | undefined;
+  /** The request as plugins have left it. */
+  private edited: PluginRequest | undefined;
+
+  constructor(
+    readonly outfit: Outfit,
+    readonly request: Request,
+    readonly vault: Vault,
+    public wire: Wire,
+  ) {
+    this.plan = outfit.plan;
+    this.hooks = outfit.hooks;
+  }
+
+  get askedUrl(): string {
+    return this.vault.hide(this.request.asked?.url ?? this.request.url);
+  }
+
+  get pluginRequest(): PluginRequest {
+    this.edited ??= toPluginRequest(this.wire, this.request.forPlugins?.role ?? 'start', (this.hooks as Hooks).job);
+    return this.edited;
+  }
+
+  /** Whether responses must face `blocked` or `expired`. */
+  get isWatched(): boolean {
+    const { plan, request } = this;
+    return (plan.blocked ?? plan.login) !== undefined && request.purpose !== 'robots';
+  }
+
+  async editRequest(edit: (request: PluginRequest, hooks: Hooks) => Promise<void>): Promise<void> {
+    await edit(this.pluginRequest, this.hooks as Hooks);
+    this.wire = fromPluginRequest(this.pluginRequest, this.wire);
+  }
+
+  /** By default a body is wanted only for the tests that every response must face. */
+  async send(how: Partial<HttpRequest>): Promise<HttpResponse | Failure> {
+    const { url, method, headers, body, proxy } = this.wire;
+    const { timeout, maxBytes } = this.plan.rule.http;
+    const response = await this.outfit.client.fetch({
+      url,
+      method,
+      headers,
+      body,
+      proxy,
+      reach: this.request.reach,
+      timeoutMs: timeout,
+      maxBytes: how.maxBytes ?? maxBytes,
+      wantsBody: how.wantsBody ?? ((status) => this.isWatched && !isSuccess(status)),
+      streamTo: how.streamTo,
+    });
+    const lines = 'cause' in response ? undefined : response.headers['set-cookie'];
+    if (lines !== undefined) this.cookies = lines.split('\n').map((line) => [url, line]);
+    return response;
+  }
+
+  inputOf({ status, headers, body }: HttpResponse): PageInput {
+    const { request, wire } = this;
+    // A plugin may send the request elsewhere. One that only signs the query leaves the page its address.
+    const isMoved =
+      this.edited !== undefined &&
+      this.vault.hide(wire.url).split('?')[0] !== this.vault.hide(request.url).split('?')[0];
+    return {
+      url: isMoved ? this.vault.mask(wire.url) : request.url,
+      body: body ?? NO_BYTES,
+      status,
+      headers,
+      charset: wire.charset,
+    };
+  }
+
+  reading(input: PageInput, later?: Later): PageReading {
+    const { position, pageNumber, carry, purpose } = this.request;
+    const errand: Errand = {
+      position,
+      pageNumber,
+      carry,
+      later,
+      tracer: this.tracer,
+      secrets: this.vault,
+      files: this.plan.files,
+    };
+    if (purpose === 'merge' || purpose === 'continue') errand.purpose = purpose;
+    return new PageReading(input, errand);
+  }
+
+  /** Works on a page within its time limit. */
+  look<Result extends object>(
+    input: PageInput,
+    work: (context: Context) => Result,
+    later?: Later,
+  ): Promise<Result | Ending> {
+    const reading = this.reading(input, later);
+    const read = () => {
+      const result = reading.read(work);
+      return 'cause' in result ? failed(result as Failure) : result;
+    };
+    return this.outfit.queue.run(reading.timeoutMs, read, () => failed(reading.timedOut()));
+  }
+
+  alarmIn(context: Context): Ending | undefined {
+    const { blocked, expired, login } = this.plan;
+    if (!this.isWatched) return undefined;
+    if (blocked?.(context, 'blocked')) return { kind: 'blocked' };
+    if (login === undefined || this.request.purpose === 'login') return undefined;
+    const isRefused = context.page.status === 401 && this.request.isTrusted;
+    return isRefused || (this.request.isTrusted && expired?.(context, 'expired')) ? { kind: 'expired' } : undefined;
+  }
+
+  /** `url` stands in for the response's address. */
+  async alarmFor(response: HttpResponse, url?: string): Promise<Ending | undefined> {
+    if (!this.isWatched) return undefined;
+    const input = { ...this.inputOf(response), ...(url && { url }) };
+    const found = await this.look(input, (context) => ({ alarm: this.alarmIn(context) }));
+    return 'alarm' in found ? found.alarm : undefined;
+  }
+
+  /** What becomes of a response that holds no page. */
+  async withoutPage(response: HttpResponse): Promise<Ending> {
+    const { status, statusText, headers } = response;
+    if (isSuccess(status)) return { kind: 'skipped', status, contentType: headers['content-type'] ?? '' };
+    if (!REDIRECTS.includes(status) || headers.location === undefined) {
+      const failure = statusFailure(status, statusText);
+      return (await this.alarmFor(response)) ?? { kind: 'failed', failure, retryAfterMs: retryAfterMs(headers) };
+    }
+    const target = redirectTarget(headers.location, this.inputOf(response).url);
+    if (target === null || !isWebUrl(target))
+      return failed({
+        cause: 'bad redirect',
+        message: `"${headers.location}" is not a web address`,
+        isPassing: false,
+        status,
+      });
+    const location = withoutFragment(target);
+    // A login or captcha page is often out of scope, so a test of the address cannot wait for it to be fetched.
+    return (await this.alarmFor(response, location)) ?? { kind: 'redirect', status, location };
+  }
+}
