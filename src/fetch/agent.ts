@@ -1,33 +1,57 @@
-import { createRequire } from 'node:module';
-import type { Socket } from 'node:net';
-import type { Agent } from 'undici';
+import type { LookupFunction } from 'node:net';
+import { isWebUrl } from '../page/url.js';
+import { Dialer } from './dialer.js';
+import { badRequest, type Failure } from './failure.js';
+import type { HttpRequest } from './http.js';
+import { Origin } from './origin.js';
+import { isForwarded, ProxyDialer } from './proxy.js';
+import { parseProxyUrl } from './proxy-url.js';
 
-const require = createRequire(import.meta.url);
+const MOST_ORIGINS = 256;
 
-const CONNECT_TIMEOUT_MS = 10_000;
-const PIECE_BYTES = 32 << 10;
+/** The connections of one thread. */
+export class Agent {
+  private readonly dialer: Dialer;
+  /** Oldest first. */
+  private readonly origins = new Map<string, Origin>();
 
-/** The connections of one thread. The time for a response is kept by the caller. */
-export function createAgent(timeoutMs: number): Agent {
-  const undici = require('undici') as typeof import('undici');
-  const connect = undici.buildConnector({ timeout: Math.min(timeoutMs, CONNECT_TIMEOUT_MS), autoSelectFamily: true });
-  return new undici.Agent({
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    maxHeaderSize: 256 << 10,
-    connect: (options, done) =>
-      connect(options, (...result) => {
-        if (result[1]) readInPieces(result[1]);
-        done(...result);
-      }),
-  });
-}
+  constructor(lookup: LookupFunction | undefined) {
+    this.dialer = new Dialer(lookup);
+  }
 
-/**
- * A larger piece would make undici's WebAssembly parser grow its memory, which detaches an ArrayBuffer.
- * From then on V8 checks every typed array in the thread at every access, and pages are read a tenth more slowly.
- */
-function readInPieces(socket: Socket): void {
-  const read = socket.read.bind(socket);
-  socket.read = (size) => read(size ?? (socket.readableLength > PIECE_BYTES ? PIECE_BYTES : undefined));
+  /** Requests share connections only if they agree on all that decides where one may lead and whose certificate it shows. */
+  originFor(url: string, request: HttpRequest): Origin | Failure {
+    const { reach = 'any', proxy, proxyReach = 'any', headers, timeoutMs } = request;
+    let key = reach + url;
+    if (proxy !== undefined || headers.host !== undefined) key = JSON.stringify([key, proxy, proxyReach, headers.host]);
+    const known = this.origins.get(key);
+    if (known) return known;
+
+    if (!isWebUrl(url) || !URL.canParse(url)) return badRequest('the URL is not a web address');
+    const server = proxy === undefined ? undefined : parseProxyUrl(proxy);
+    if (server && 'cause' in server) return server;
+    const origin = new Origin(url, {
+      dialer: server ? new ProxyDialer(this.dialer, server, proxyReach) : this.dialer,
+      forwarder: server && isForwarded(server, new URL(url).protocol) ? server : undefined,
+      reach,
+      timeoutMs,
+    });
+    this.makeRoom();
+    this.origins.set(key, origin);
+    return origin;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(Array.from(this.origins.values(), (origin) => origin.close()));
+    this.origins.clear();
+  }
+
+  private makeRoom(): void {
+    for (const [key, origin] of this.origins) {
+      if (this.origins.size < MOST_ORIGINS) return;
+      if (!origin.isIdle) continue;
+      this.origins.delete(key);
+      origin.close();
+    }
+  }
 }

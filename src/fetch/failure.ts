@@ -7,12 +7,23 @@ export interface Failure {
   status?: number;
 }
 
+/** Carries a failure through code that knows only errors, such as undici's and Node's streams. */
+export class FailureError extends Error {
+  constructor(readonly failure: Failure) {
+    super(failure.message);
+  }
+}
+
 const PASSING_CAUSES: Record<string, string> = {
   ECONNREFUSED: 'connection refused',
   ECONNRESET: 'connection closed',
   EPIPE: 'connection closed',
   UND_ERR_SOCKET: 'connection closed',
   UND_ERR_RES_CONTENT_LENGTH_MISMATCH: 'connection closed',
+  HPE_INVALID_EOF_STATE: 'connection closed',
+  ERR_HTTP2_SESSION_ERROR: 'connection closed',
+  ERR_HTTP2_STREAM_CANCEL: 'connection closed',
+  ERR_HTTP2_STREAM_ERROR: 'connection closed',
   EHOSTUNREACH: 'host unreachable',
   ENETUNREACH: 'host unreachable',
   EAI_AGAIN: 'name lookup failed',
@@ -21,12 +32,14 @@ const PASSING_CAUSES: Record<string, string> = {
 };
 
 export function networkFailure(error: Error): Failure {
+  if (error instanceof FailureError) return error.failure;
   // With several addresses to try, Node reports them all in one error that has no message of its own.
   const { code = '', message } = (error instanceof AggregateError ? error.errors[0] : error) as NodeJS.ErrnoException;
   const failure = (cause: string, isPassing: boolean) => ({ cause, message: message.trim(), isPassing });
   if (code === 'ENOTFOUND') return failure('host not found', false);
   if (/CERT|SSL|TLS|UNABLE_TO/.test(code)) return failure('TLS failed', false);
-  if (code === 'UND_ERR_INVALID_ARG' || code === 'UND_ERR_NOT_SUPPORTED') return failure('bad request', false);
+  if (code === 'UND_ERR_INVALID_ARG' || code === 'UND_ERR_NOT_SUPPORTED') return badRequest(message);
+  if (code === 'UND_ERR_HEADERS_OVERFLOW') return badResponse(message);
   return failure(PASSING_CAUSES[code] ?? 'network error', true);
 }
 
@@ -38,4 +51,20 @@ export function statusFailure(status: number, statusText: string): Failure {
 export function tooLarge(maxBytes: number): Failure {
   const size = maxBytes >= 1 << 20 ? `${+(maxBytes / 2 ** 20).toFixed(1)}MB` : `${maxBytes.toLocaleString('en')} bytes`;
   return { cause: 'too large', message: `the body is larger than ${size} (http.maxBytes)`, isPassing: false };
+}
+
+export function badRequest(reason: string): Failure {
+  return { cause: 'bad request', message: reason, isPassing: false };
+}
+
+export function badResponse(reason: string): Failure {
+  return { cause: 'bad response', message: reason, isPassing: false };
+}
+
+export function connectionClosed(message: string): Failure {
+  return { cause: 'connection closed', message, isPassing: true };
+}
+
+export function cannotWrite({ message }: Error): Failure {
+  return { cause: 'cannot write', message, isPassing: false };
 }
