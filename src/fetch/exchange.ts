@@ -72,7 +72,8 @@ export class Exchange implements Receiver {
   }
 
   onResponseData(_controller: Controller, chunk: Buffer): void {
-    if (this.isOver) return;
+    // A resumed parser reports an empty chunk. Pausing again for that would spin without ever reading the socket.
+    if (this.isOver || chunk.length === 0) return;
     this.size += chunk.length;
     if (!this.buffer && !this.stream) {
       if (this.size > DRAINED_BYTES) this.cutShort(this.response as HttpResponse);

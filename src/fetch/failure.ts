@@ -20,7 +20,6 @@ const PASSING_CAUSES: Record<string, string> = {
   EPIPE: 'connection closed',
   UND_ERR_SOCKET: 'connection closed',
   UND_ERR_RES_CONTENT_LENGTH_MISMATCH: 'connection closed',
-  HPE_INVALID_EOF_STATE: 'connection closed',
   ERR_HTTP2_SESSION_ERROR: 'connection closed',
   ERR_HTTP2_STREAM_CANCEL: 'connection closed',
   ERR_HTTP2_STREAM_ERROR: 'connection closed',
@@ -39,8 +38,14 @@ export function networkFailure(error: Error): Failure {
   if (code === 'ENOTFOUND') return failure('host not found', false);
   if (/CERT|SSL|TLS|UNABLE_TO/.test(code)) return failure('TLS failed', false);
   if (code === 'UND_ERR_INVALID_ARG' || code === 'UND_ERR_NOT_SUPPORTED') return badRequest(message);
+  if (isEarlyEnd(error)) return connectionClosed('the connection closed before the last chunk');
   if (code === 'UND_ERR_HEADERS_OVERFLOW') return badResponse(message);
   return failure(PASSING_CAUSES[code] ?? 'network error', true);
+}
+
+/** undici's parse errors have no code, so this one is known by its words. */
+export function isEarlyEnd({ message }: Error): boolean {
+  return message.endsWith('(Invalid EOF state)');
 }
 
 export function statusFailure(status: number, statusText: string): Failure {

@@ -69,7 +69,7 @@ export class Http2Connection {
 
   destroy(): void {
     clearTimeout(this.idleTimer);
-    this.session.destroy();
+    this.session.destroy(new FailureError(connectionClosed('the client is closed')));
     // The session only ends its side, and a dead peer never ends the other.
     this.socket.destroy();
   }

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { badResponse, FailureError } from './failure.js';
+import { badResponse, FailureError, isEarlyEnd } from './failure.js';
 
 export const MAX_HEAD_BYTES = 256 << 10;
 
@@ -13,7 +13,7 @@ const CONTROL_BYTES = /[^\t -~\x80-\xff]/g;
 
 /** The parser's complaint, if that is what the error is. */
 export function parserComplaint(error: Error & { code?: string }, hasHead: boolean): string | undefined {
-  if (error.name === 'HTTPParserError') return error.code === 'HPE_INVALID_EOF_STATE' ? undefined : error.message;
+  if (error.name === 'HTTPParserError') return isEarlyEnd(error) ? undefined : error.message;
   // Once undici has seen a Content-Length, it blames that for any fault in the head.
   if (error.code === 'UND_ERR_RES_CONTENT_LENGTH_MISMATCH' && !hasHead) return 'the Content-Length is not valid';
   // An unsolicited 100 or 101.
