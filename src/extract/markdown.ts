@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type TurndownService from 'turndown';
 import { outerHtml } from '../page/markup.js';
 import type { Node } from '../page/node.js';
+import { portableCopy } from './portable-copy.js';
 
 const require = createRequire(import.meta.url);
 const UNSEEN = new Set(['script', 'style', 'noscript', 'template', 'head', 'title']);
@@ -16,16 +17,16 @@ export function toMarkdown(root: Node, resolve: (href: string) => string): strin
     const escapeMarkdown = converter.escape.bind(converter);
     converter.escape = (text) => escapeMarkdown(text).replace(/<(?=[a-z/!?])|&(?=#?\w+;)/gi, '\\$&');
     converter.use(require('@joplin/turndown-plugin-gfm').gfm);
+    converter.addRule('keepRows', { filter: keepRows });
   }
-  const copy = root.copyWithout((node) => UNSEEN.has(node.name));
-  for (let node: Node | null = copy; node !== null; node = node.following(copy)) {
-    if (node.name !== 'a' && node.name !== 'img') continue;
-    const isAddress = (name: string) => name === 'href' || name === 'src';
-    const attributes = node.attributes.map(({ name, value }) => ({
-      name,
-      value: isAddress(name) ? resolve(value) : value,
-    }));
-    node.tree.setDecoded(node.handle, attributes);
-  }
-  return converter.turndown(outerHtml(copy));
+  return converter.turndown(outerHtml(portableCopy(root, (node) => UNSEEN.has(node.name), resolve)));
+}
+
+/**
+ * The table rules ask for `rows` several times a row, and the DOM searches the table anew each time. A filter sees a
+ * table before its rows, so this one, which matches nothing, can put a plain list there.
+ */
+function keepRows(node: { nodeName: string; rows?: ArrayLike<unknown> }): false {
+  if (node.nodeName === 'TABLE') Object.defineProperty(node, 'rows', { value: Array.from(node.rows ?? []) });
+  return false;
 }
