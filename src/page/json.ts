@@ -50,7 +50,7 @@ export function parseJson(text: string): Json {
 /** Hand-written JSON-LD often has line breaks inside its strings. */
 function withEscapedBreaks(text: string): string {
   if (!/^\s*[[{][\s[{]*"/.test(text)) return text;
-  return text.replace(/"(?:[^"\\]|\\.)*"/gs, (string) => string.replace(/\r?\n/g, '\\n'));
+  return text.replace(/"(?:[^"\\]|\\.)*"/gs, (string) => string.replace(/\r\n?|\n/g, '\\n'));
 }
 
 function settle(value: unknown): Json {

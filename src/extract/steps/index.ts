@@ -1,7 +1,9 @@
+import { contentSteps } from './content.js';
 import { convertSteps } from './convert.js';
 import { editSteps } from './edit.js';
 import { markerSteps } from './markers.js';
 import { readSteps } from './read.js';
+import { scriptSteps } from './script.js';
 import { selectSteps } from './select.js';
 import type { StepDefinition } from './step.js';
 
@@ -9,6 +11,8 @@ export const STEPS: Record<string, StepDefinition> = {
   ...selectSteps,
   ...markerSteps,
   ...readSteps,
+  ...contentSteps,
   ...editSteps,
   ...convertSteps,
+  ...scriptSteps,
 };
