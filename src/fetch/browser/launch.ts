@@ -5,7 +5,9 @@ import { findBrowser } from './executable.js';
 const SWITCHES = [
   // No name or address resolves, so a request that is not intercepted has nowhere to go.
   '--host-resolver-rules=MAP * ~NOTFOUND',
-  '--no-proxy-server',
+  // It must fail at a proxy, not at its own name: Chromium answers a failed lookup by testing the real name servers.
+  '--proxy-server=http://nowhere.invalid',
+  '--proxy-bypass-list=<-loopback>',
   '--disable-quic',
   // WebRTC's UDP does not ask the resolver. Chromium and its headless shell spell this switch differently.
   '--webrtc-ip-handling-policy=disable_non_proxied_udp',
