@@ -28,7 +28,8 @@ test('every rule in the manual is valid, and the JSON Schema agrees', async () =
   expect(rules.length).toBeGreaterThan(5);
   const fitsSchema = new Ajv({ strict: false }).compile(JSON.parse(read('dist/rule.schema.json')));
   for (const rule of rules) {
-    await check(folder({ 'rule.yaml': rule }).path('rule.yaml'));
+    await check(folder({ 'rule.yaml': rule, 'sign.ts': samples('docs/plugins.md', 'ts')[0] }).path('rule.yaml'));
+    // The schema cannot know a plugin's steps by name, but a bare one passes as a selector.
     expect(fitsSchema(parse(rule)), rule).toBe(true);
   }
   const slips = [
@@ -51,6 +52,14 @@ test('the tutorial gives what it says', async () => {
   expect(parseLines((await windrow('run', '2.yaml')).stdout)).toHaveLength(6);
   expect((await windrow('run', '3.yaml')).code).toBe(0);
   expect(readOutput('seeds.csv')).toContain('\r\nDaikon,1.95,2026-03-09,');
+});
+
+test('the plugin sample runs', async () => {
+  const [rule] = await liveSamples('docs/plugins.md', 'yaml');
+  const { windrow } = folder({ 'rule.yaml': rule, 'sign.ts': samples('docs/plugins.md', 'ts')[0] });
+  const records = parseLines((await windrow('run', 'rule.yaml')).stdout);
+  expect(records.map(({ loud }) => loud)).toEqual(['PAK CHOI', 'SNOW PEA']);
+  expect(records[0].bytes).toBe(read('demo/site/index.html').length);
 });
 
 test('the library’s samples run', async () => {

@@ -20,7 +20,7 @@ export async function tryCommand(rule: string, page: string | undefined, options
   const asked = { as: options.as, url: options.url, trace: true };
   const isFile = page !== undefined && !/^https?:\/\//i.test(page);
   const { trace = [], ...extraction } = isFile
-    ? await extractor.extractFile(page, asked)
+    ? await extractor.extractFileAsync(page, asked)
     : await extractor.extractUrl(page, asked);
 
   const indent = process.stdout.isTTY ? 2 : undefined;

@@ -70,7 +70,16 @@ export class Coordinator implements Control {
     const settler = new Settler({ job, store, frontier, redirector, recorder, joiner, tally, events });
     const bans = new Bans(plan.rule.http.blocked, events);
     this.session = plan.login && new Session(job, store, outgoing, this, events);
-    this.dispatcher = new Dispatcher({ job, scheduler, outgoing, settler, bans, session: this.session, events });
+    this.dispatcher = new Dispatcher({
+      job,
+      scheduler,
+      outgoing,
+      settler,
+      bans,
+      session: this.session,
+      control: this,
+      events,
+    });
     [this.tally, this.scheduler, this.outgoing, this.frontier] = [tally, scheduler, outgoing, frontier];
     [this.recorder, this.finisher, this.bans] = [recorder, finisher, bans];
   }

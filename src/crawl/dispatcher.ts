@@ -10,7 +10,7 @@ import type { Outgoing } from './outgoing.js';
 import { hostPauseMs } from './retries.js';
 import { beginRobotsFetch, receiveRobots } from './robots-fetch.js';
 import type { Scheduler } from './scheduler.js';
-import type { Session } from './session.js';
+import type { Control, Session } from './session.js';
 import type { Settler } from './settler.js';
 
 /** So that a long queue which robots.txt forbids does not keep the thread from everything else. */
@@ -24,6 +24,9 @@ const LOGGED_OUT = {
   message: 'it showed no session, even just after logging in',
   isPassing: false,
 };
+
+/** Trouble on this machine, which every later request would meet too. */
+const STOPS_THE_CRAWL = /^(?:disk unusable|browser did not start)$/;
 
 interface Flight {
   host: Host;
@@ -43,6 +46,7 @@ export interface Gates {
   settler: Settler;
   bans: Bans;
   session: Session | undefined;
+  control: Control;
   events: Emitter;
 }
 
@@ -119,13 +123,16 @@ export class Dispatcher {
     else this.unread--;
   }
 
-  /** Hands an outcome to the settler, unless it shows a ban or an ended session, which are no fault of the page. */
+  /** Hands an outcome to the settler, unless it shows trouble that is no fault of the page. */
   private pass({ host, sentAt, generation }: Flight, request: StoredRequest, outcome: Outcome, now: number): void {
-    const { settler, bans, session } = this.gates;
+    const { settler, bans, session, control } = this.gates;
     const { url } = request.target.asked ?? request.target;
     if (outcome.kind === 'blocked') {
       bans.note(host, url, sentAt, now);
       settler.askAgain(request);
+    } else if (outcome.kind === 'failed' && STOPS_THE_CRAWL.test(outcome.failure.cause)) {
+      settler.askAgain(request);
+      control.stop(`${outcome.failure.cause}: ${outcome.failure.message}`);
     } else if (
       outcome.kind === 'expired' ||
       (outcome.kind === 'redirect' && session?.isLoginPage(outcome.location, url))

@@ -70,6 +70,11 @@ export function connectionClosed(message: string): Failure {
   return { cause: 'connection closed', message, isPassing: true };
 }
 
-export function cannotWrite({ message }: Error): Failure {
-  return { cause: 'cannot write', message, isPassing: false };
+/** `disk unusable` is no fault of the one file, and would meet every other as well. */
+export function cannotWrite({ code = '', message }: NodeJS.ErrnoException): Failure {
+  return {
+    cause: /^E(?:NOSPC|DQUOT|ROFS|ACCES|IO|FBIG)$/.test(code) ? 'disk unusable' : 'cannot write',
+    message,
+    isPassing: false,
+  };
 }

@@ -48,22 +48,13 @@ export class Extractor<Fields = Record<string, Json>> {
 
   /** Reads a page that the caller has. Bytes are decoded as a browser would; nothing is fetched. */
   extract(page: string | Uint8Array, options: ExtractOptions = {}): Extraction<Fields> {
-    const { plan, hooks, secretValues } = this.job;
-    if (hooks?.has('afterResponse', 'findLinks', 'processRecord'))
-      throw new UsageError("this rule's plugins have hooks, which may be async: use extractAsync");
-    const input = this.inputOf(page, options);
-    const tracer = this.begin(options);
-    const reading = new PageReading(input, {
-      tracer,
-      secrets: new Vault(plan.secrets, secretValues),
-      files: plan.files,
-    });
-    let result: Reading | Failure | undefined = this.excessOf(input);
-    finishesWithin(reading.timeoutMs, () => {
-      result ??= reading.read((context) => readPage(plan, context, input, selectTypes(plan, context, options.as)));
-    });
-    result ??= reading.timedOut();
-    return this.present(input.url, 'cause' in result ? failed(result) : result, tracer);
+    return this.readNow(this.inputOf(page, options), options);
+  }
+
+  /** Reads a saved page. */
+  extractFile(path: string, options: ExtractOptions = {}): Extraction<Fields> {
+    const input = this.load(path, options);
+    return 'cause' in input ? failedPage(path, input) : this.readNow(input, options);
   }
 
   /** As `extract`, with the plugins' hooks and async steps. */
@@ -71,23 +62,9 @@ export class Extractor<Fields = Record<string, Json>> {
     return this.readSupplied(this.inputOf(page, options), options);
   }
 
-  /** Reads a saved page. */
-  async extractFile(path: string, options: ExtractOptions = {}): Promise<Extraction<Fields>> {
-    const { maxBytes, charset } = this.job.plan.rule.http;
-    let body: Buffer;
-    try {
-      if (statSync(path).size > maxBytes) return failedPage(path, tooLarge(maxBytes));
-      body = readFileSync(path);
-    } catch (error) {
-      throw new UsageError(`cannot read ${path}: ${fileErrorCause(error)}`);
-    }
-    // Browsers and editors save pages as UTF-8 and leave the old meta tag in.
-    const wasConverted = isUtf8(body) && !isAscii(body);
-    const known = { contentType: FILE_TYPES[extname(path).toLowerCase()], ...options };
-    return this.readSupplied(
-      this.supplied(body, wasConverted ? 'utf-8' : charset, pathToFileURL(path).href, known),
-      options,
-    );
+  async extractFileAsync(path: string, options: ExtractOptions = {}): Promise<Extraction<Fields>> {
+    const input = this.load(path, options);
+    return 'cause' in input ? failedPage(path, input) : this.readSupplied(input, options);
   }
 
   /** Fetches and reads one page, after logging in if the rule says how; by default, the rule's first start. */
@@ -108,6 +85,39 @@ export class Extractor<Fields = Record<string, Json>> {
           : failed({ cause: 'login failed', message: problem, isPassing: false });
       return this.present(address, result, tracer, errands.outgoing.secrets);
     });
+  }
+
+  private readNow(input: PageInput, options: ExtractOptions): Extraction<Fields> {
+    const { plan, hooks, secretValues } = this.job;
+    if (hooks?.has('afterResponse', 'findLinks', 'processRecord'))
+      throw new UsageError("this rule's plugins have hooks, which may be async: use extractAsync");
+    const tracer = this.begin(options);
+    const reading = new PageReading(input, {
+      tracer,
+      secrets: new Vault(plan.secrets, secretValues),
+      files: plan.files,
+    });
+    let result: Reading | Failure | undefined = this.excessOf(input);
+    finishesWithin(reading.timeoutMs, () => {
+      result ??= reading.read((context) => readPage(plan, context, input, selectTypes(plan, context, options.as)));
+    });
+    result ??= reading.timedOut();
+    return this.present(input.url, 'cause' in result ? failed(result) : result, tracer);
+  }
+
+  private load(path: string, options: ExtractOptions): PageInput | Failure {
+    const { maxBytes, charset } = this.job.plan.rule.http;
+    let body: Buffer;
+    try {
+      if (statSync(path).size > maxBytes) return tooLarge(maxBytes);
+      body = readFileSync(path);
+    } catch (error) {
+      throw new UsageError(`cannot read ${path}: ${fileErrorCause(error)}`);
+    }
+    // Browsers and editors save pages as UTF-8 and leave the old meta tag in.
+    const wasConverted = isUtf8(body) && !isAscii(body);
+    const known = { contentType: FILE_TYPES[extname(path).toLowerCase()], ...options };
+    return this.supplied(body, wasConverted ? 'utf-8' : charset, pathToFileURL(path).href, known);
   }
 
   private async readSupplied(supplied: PageInput, options: ExtractOptions): Promise<Extraction<Fields>> {

@@ -29,6 +29,14 @@ export function encodeForm(entries: Iterable<[string, string]>, charset: string)
   return Array.from(entries, ([name, value]) => `${encode(name)}=${encode(value)}`).join('&');
 }
 
+/** The bytes that percent-encoded text stands for. Any other character is one byte. */
+export function percentBytes(text: string): Buffer {
+  return Buffer.from(
+    text.replace(/%([\da-f]{2})/gi, (_escape, hex) => String.fromCharCode(Number.parseInt(hex, 16))),
+    'latin1',
+  );
+}
+
 export function withoutFragment(url: string): string {
   const hash = url.indexOf('#');
   return hash === -1 ? url : url.slice(0, hash);

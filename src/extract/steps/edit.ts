@@ -2,6 +2,7 @@ import { decodeHTML } from 'entities/decode';
 import * as v from 'valibot';
 import { bytesToText } from '../../page/charset.js';
 import { CssSelector } from '../../page/css/selector.js';
+import { percentBytes } from '../../page/url.js';
 import { InvalidValue } from '../../rule/errors.js';
 import { compileRegex } from '../../rule/regex.js';
 import { block, byShape, looseText, text, wholeNumber } from '../../rule/shapes.js';
@@ -52,13 +53,11 @@ function sliceCharacters(value: Value, [from, to]: (number | null)[]): string {
 const DECODERS: Record<string, (text: string, context: Context) => string | null> = {
   entities: (encoded) => decodeHTML(encoded),
   url(encoded, { page }) {
-    const toByte = (_match: string, hex: string) => String.fromCharCode(Number.parseInt(hex, 16));
+    const toUnit = (_match: string, hex: string) => String.fromCharCode(Number.parseInt(hex, 16));
     // The second byte of a GBK or Big5 character may be a plain letter, so letters stay with the escapes.
     return encoded
-      .replace(/%u([\da-f]{4})/gi, toByte)
-      .replace(/%[\da-f]{2}[!-~]*/gi, (run) =>
-        bytesToText(Buffer.from(run.replace(/%([\da-f]{2})/gi, toByte), 'latin1'), page.charset),
-      );
+      .replace(/%u([\da-f]{4})/gi, toUnit)
+      .replace(/%[\da-f]{2}[!-~]*/gi, (run) => bytesToText(percentBytes(run), page.charset));
   },
   base64(encoded, context) {
     if (!/^[\w+/\s-]*={0,2}$/.test(encoded)) return context.unreadable(encoded, 'is not base64');

@@ -39,6 +39,7 @@ const script = listStep(
 export const scriptSteps = {
   script: {
     ...script,
+    readsFields: true,
     async prepare() {
       loading ??= Sandbox.load();
       sandbox = await loading;

@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { dirname, join, posix, relative, sep } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { FileOrder } from '../../extract/file-tokens.js';
-import type { Failure } from '../../fetch/failure.js';
+import { cannotWrite } from '../../fetch/failure.js';
 import type { HttpResponse } from '../../fetch/http.js';
-import { fileErrorCause, InvalidValue } from '../../rule/errors.js';
+import { InvalidValue } from '../../rule/errors.js';
 import { pathInFolder } from '../../rule/files.js';
 import { type Ending, failed } from '../messages.js';
 import { withReadOnly } from '../plugins/request.js';
@@ -15,12 +15,6 @@ import { PartialFile } from './partial-file.js';
 
 /** A ban or a login form that comes in place of a file is no larger than this. */
 const LARGEST_NOTICE_BYTES = 2 << 20;
-
-const cannotWrite = (error: unknown): Failure => ({
-  cause: 'cannot write',
-  message: fileErrorCause(error),
-  isPassing: false,
-});
 
 /** Streams one file to disk. */
 export class Download {
@@ -40,7 +34,8 @@ export class Download {
     try {
       return await this.save();
     } catch (error) {
-      if (error instanceof InvalidValue || (error as NodeJS.ErrnoException).syscall) return failed(cannotWrite(error));
+      if (error instanceof InvalidValue || (error as NodeJS.ErrnoException).syscall)
+        return failed(cannotWrite(error as Error));
       throw error;
     }
   }

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import { posix } from 'node:path';
-import { unescapeBuffer } from 'node:querystring';
 import { safeName } from '../../extract/file-name.js';
 import { FILE_EXTENSION, FILE_STEM, type FileOrder } from '../../extract/file-tokens.js';
 import { bytesToText } from '../../page/charset.js';
+import { percentBytes } from '../../page/url.js';
 
 const require = createRequire(import.meta.url);
 
@@ -52,8 +52,7 @@ function offeredName(disposition: string | undefined, charset: string): string |
 
 /** Old servers send a name's bytes raw, or percent-encoded, in UTF-8 or in the site's charset. */
 function decodeName(bytes: string, charset: string): string {
-  const raw = unescapeBuffer(bytes.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`));
-  return bytesToText(raw, charset === 'utf-8' ? undefined : charset);
+  return bytesToText(percentBytes(bytes), charset === 'utf-8' ? undefined : charset);
 }
 
 const mime = () => (require('mime/lite') as typeof import('mime/lite')).default;

@@ -1,9 +1,8 @@
 // Between what is sent and received, and what plugins see of it.
-import { unescapeBuffer } from 'node:querystring';
 import { toHeaderValue } from '../../fetch/headers.js';
 import { isCharset } from '../../page/charset.js';
 import { Page, type PageInput } from '../../page/page.js';
-import { encodeUrlComponent, hostOf, isWebUrl, resolveUrl, withoutFragment } from '../../page/url.js';
+import { encodeUrlComponent, hostOf, isWebUrl, percentBytes, resolveUrl, withoutFragment } from '../../page/url.js';
 import { describe, isMap } from '../../rule/shapes.js';
 import type { Wire } from '../wire.js';
 import type { PluginJob, PluginRequest, PluginResponse, Role } from './types.js';
@@ -55,8 +54,7 @@ export function fromPluginRequest(request: PluginRequest, wire: Wire): Wire {
     headers['content-type'] ??= /^\s*[[{]/.test(String(body))
       ? 'application/json'
       : 'application/x-www-form-urlencoded';
-  const bytes =
-    typeof body === 'string' ? unescapeBuffer(encodeUrlComponent(body, charset)) : body && Buffer.from(body);
+  const bytes = typeof body === 'string' ? percentBytes(encodeUrlComponent(body, charset)) : body && Buffer.from(body);
   return { url, method: request.method.toUpperCase(), headers, body: bytes ?? undefined, proxy: wire.proxy, charset };
 }
 
