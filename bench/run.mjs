@@ -1,63 +1,23 @@
 // The crawl benchmark. docs/performance.md describes the job and the settings below.
-import { spawn, spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { installDebianPackages } from '../scripts/debian.mjs';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { compareRecords, digestRecords } from './agreement.mjs';
 import { CONTENDERS } from './contenders.mjs';
+import { COPIES, exitWith, inTemporaryFolder, PORT, pages, ROUNDS, serveSites, timed } from './harness.mjs';
 
-const {
-  COPIES = '4',
-  PORT = '8931',
-  SITES = 'small,large,news',
-  PEERS = 'go,scrapy,crawlee',
-  ROUNDS = '3',
-} = process.env;
-const pages = resolve(process.env.PAGES ?? '../shared/corpora/real-pages');
+const { SITES = 'small,large,news', PEERS = 'go,scrapy,crawlee' } = process.env;
 /** How many times as fast as each peer Windrow must be. */
 const TARGETS = { go: 1.4, scrapy: 5, crawlee: 5 };
 const MOST_MEGABYTES = 400;
 /** A run this long is not repeated. */
 const LONG_RUN_SECONDS = 20;
 
-const NEEDED = {
-  '/usr/sbin/nginx': 'nginx-light',
-  '/usr/bin/time': 'time',
-  '/usr/share/doc/postgresql-doc-15/html': 'postgresql-doc-15',
-  '/usr/share/doc/python3.11/html': 'python3.11-doc',
-};
-
-async function serveSites() {
-  const missing = Object.entries(NEEDED).flatMap(([path, name]) => (existsSync(path) ? [] : name));
-  if (!installDebianPackages(missing)) throw new Error(`install these Debian packages first: ${missing.join(' ')}`);
-  const env = { ...process.env, COPIES, PAGES: existsSync(pages) ? pages : '', PATH: `${process.env.PATH}:/usr/sbin` };
-  const server = spawn('bash', ['bench/site', PORT], { env, stdio: ['ignore', 'ignore', 'inherit'] });
-  process.on('exit', () => server.kill());
-  for (let tries = 0; tries < 100; tries++) {
-    await sleep(200);
-    if (server.exitCode !== null) break;
-    if (await fetch(`http://127.0.0.1:${PORT}/small/index.html`).catch(() => false)) return;
-  }
-  throw new Error('nginx did not start');
-}
-
-async function runOnce(command, site) {
-  const dir = mkdtempSync(join(tmpdir(), 'windrow-bench-'));
-  try {
-    const [out, usage] = [join(dir, 'out.jsonl'), join(dir, 'usage')];
-    const words = command(site, `http://127.0.0.1:${PORT}/${site}/index.html`, out, dir);
-    const { status, stderr } = spawnSync('/usr/bin/time', ['-o', usage, '-f', '%e %M', ...words], {
-      cwd: dir,
-      maxBuffer: 1 << 28,
-    });
-    if (status !== 0) throw new Error(`${words.join(' ')} failed:\n${stderr}`);
-    const [seconds, kilobytes] = readFileSync(usage, 'utf8').split(' ').map(Number);
-    return { seconds, megabytes: kilobytes / 1024, records: await digestRecords(out) };
-  } finally {
-    rmSync(dir, { recursive: true, force: true });
-  }
+function runOnce(command, site) {
+  return inTemporaryFolder(async (dir) => {
+    const out = join(dir, 'out.jsonl');
+    const usage = await timed(command(site, `http://127.0.0.1:${PORT}/${site}/index.html`, out, dir), dir);
+    return { ...usage, records: await digestRecords(out) };
+  });
 }
 
 /** The contenders take turns. Each gets its median time and its highest memory. */
@@ -106,5 +66,4 @@ for (const site of SITES.split(',')) {
     if (lead < TARGETS[peer.name]) misses.push(`${site}: under ${TARGETS[peer.name]} times ${peer.name}`);
   }
 }
-for (const miss of misses) console.error(`Missed: ${miss}`);
-process.exit(misses.length > 0 ? 1 : 0);
+exitWith(misses);

@@ -186,3 +186,104 @@ test.each([
   const { code, stdout } = await start(process.execPath, ['--max-old-space-size=200', cliPath, 'run', 'rule.json']);
   expect([code, parseLines(stdout).length]).toEqual([0, 500]);
 });
+
+describe('forms, redirects, cookies and transport', () => {
+  const submitted = async (form, values) => {
+    const site = await serve({ '/': form, '/s': '' });
+    await crawl({ start: site.url, follow: { get: 'form', form: values } });
+    return site.requests.at(-1);
+  };
+
+  test('case 10: Big5 is encoded as browsers do it', async () => {
+    const { url } = await submitted('<meta charset=big5><form action=/s><input name=q></form>', { q: '十起' });
+    expect(url).toBe('/s?q=%A4Q%B0_');
+  });
+
+  test('case 11: a form is sent in the charset of its page, or the one that it asks for', async () => {
+    const form = (more) => `<meta charset=gbk><form method=post action=/s ${more}><input name=user></form>`;
+    expect((await submitted(form(''), { user: '张三' })).body).toBe('user=%D5%C5%C8%FD');
+    expect((await submitted(form('accept-charset=utf-8'), { user: '张三' })).body).toBe('user=%E5%BC%A0%E4%B8%89');
+  });
+
+  test('case 12: a cookie that is set on a redirect is kept', async () => {
+    const site = await serve({
+      '/login': { status: 302, headers: { location: '/me', 'set-cookie': 'sid=1' } },
+      '/me': '',
+    });
+    await crawl({ start: { url: `${site.url}/login`, form: { a: 1 } } });
+    expect(site.requests.at(-1)).toMatchObject({ url: '/me', method: 'GET', body: '', headers: { cookie: 'sid=1' } });
+  });
+
+  test('case 13: a start may redirect to www, but an inner link may not leave the scope', async () => {
+    const site = await serve(({ url, headers: { host } }) => {
+      if (host.startsWith('s.test') && url === '/') return redirect(`http://www.${host}/`);
+      if (url === '/out') return redirect(`http://${host.replace('www.s', 'other')}/page`);
+      return url === '/' ? linksTo('/a', '/out') : `<h1>${url}</h1>`;
+    });
+    const lookup = (_name, { all }, done) =>
+      all ? done(null, [{ address: '127.0.0.1', family: 4 }]) : done(null, '127.0.0.1', 4);
+    const { records, report } = await crawl(
+      { start: site.url.replace('127.0.0.1', 's.test'), follow: 'a', fields: { at: 'h1' } },
+      { lookup },
+    );
+    expect(withoutUrl(records)).toEqual([{ at: '/a' }]);
+    expect(causesOf(report.skipped)).toEqual({ 'redirected out of scope (on another host)': 1 });
+  });
+
+  test('case 14: a pasted Cookie header joins the jar', async () => {
+    const site = await serve({ '/': { headers: { 'set-cookie': 'b=2' }, body: linksTo('/2') }, '/2': '' });
+    await crawl({ start: site.url, follow: 'a', http: { headers: { Cookie: 'a=1' }, robots: false } });
+    expect(site.requests.map(({ headers }) => headers.cookie)).toEqual(['a=1', 'a=1; b=2']);
+  });
+
+  test('case 15: a refresh counts unless it is in <noscript>, and uses the base', async () => {
+    const site = await serve({
+      '/a': '<noscript><meta http-equiv=refresh content="0;url=/nojs"></noscript><h1>Article</h1>',
+      '/b': '<base href="/n/"><meta http-equiv=refresh content="0;url=t.html"><h1>Wait</h1>',
+      '/n/t.html': '<h1>Target</h1>',
+    });
+    const { records } = await crawl({ start: `${site.url}/{a,b}`, fields: { title: 'h1' } });
+    expect(records.map(({ title }) => title).sort()).toEqual(['Article', 'Target']);
+  });
+
+  test.each([
+    [429, () => '3'],
+    [503, () => new Date(Date.now() + 4_000).toUTCString()],
+  ])('case 16: Retry-After with %i holds that host alone', async (status, retryAfter) => {
+    const site = await serve(({ at }) =>
+      at < site.requests[0].at + 3_000 ? { status, headers: { 'retry-after': retryAfter() } } : '<h1>A</h1>',
+    );
+    const other = await serve(() => '<h1>B</h1>');
+    const { records } = await crawl({
+      start: [`${site.url}/{1,2}`, `${other.url}/{1..5}`],
+      fields: { title: 'h1' },
+      http: { robots: false, concurrency: 1 },
+    });
+    expect(records.map(({ title }) => title).join('')).toBe('BBBBBAA');
+    expect(site.requests).toHaveLength(3);
+  });
+
+  test('case 21: an untidy sitemap', async () => {
+    const site = await serve(({ url, headers: { host } }) =>
+      url === '/map'
+        ? `\n<?xml version="1.0"?>\n<urlset><url><loc>\n    http://${host}/a\n  </loc></url><url><loc><![CDATA[http://${host}/b?x=1&y=2]]></loc></url></urlset>`
+        : '',
+    );
+    await crawl({ start: { sitemap: `${site.url}/map` } });
+    expect(site.paths().sort()).toEqual(['/a', '/b?x=1&y=2', '/map']);
+  });
+
+  test('case 28: URLs that grow end, with their pattern named, and a long list does not', async () => {
+    const trap = await serve(({ url }) => (url === '/robots.txt' ? NOT_FOUND : linksTo('more/', `${url}&k=`)));
+    const { report } = await crawl({ start: trap.url, follow: 'a' });
+    expect(report.skipped.map(({ cause }) => cause).sort()).toEqual([
+      'a crawler trap: the URL keeps gaining "k="',
+      'a crawler trap: the URL keeps gaining "more"',
+    ]);
+    expect(trap.paths().length).toBeLessThan(50);
+
+    const list = await serve(({ url }) => linksTo(`/list?page=${Math.min(Number(url.slice(11)) + 1, 500)}`));
+    await crawl({ start: `${list.url}/list?page=1`, follow: 'a', fields: { title: 'h1' }, http: { robots: false } });
+    expect(list.paths()).toHaveLength(500);
+  });
+});

@@ -58,7 +58,7 @@ test('the plugin sample runs', async () => {
   const [rule] = await liveSamples('docs/plugins.md', 'yaml');
   const { windrow } = folder({ 'rule.yaml': rule, 'sign.ts': samples('docs/plugins.md', 'ts')[0] });
   const records = parseLines((await windrow('run', 'rule.yaml')).stdout);
-  expect(records.map(({ loud }) => loud)).toEqual(['PAK CHOI', 'SNOW PEA']);
+  expect(records.map(({ loud }) => loud)).toEqual(['PAK CHOI', 'GARLIC CHIVES']);
   expect(records[0].bytes).toBe(read('demo/site/index.html').length);
 });
 

@@ -97,3 +97,5 @@ function exitCodeFor(error: unknown): number {
 await program.parseAsync().catch((error) => {
   process.exitCode = exitCodeFor(error);
 });
+// A plugin may have left a timer or a connection open.
+process.stdout.write('', () => process.stderr.write('', () => process.exit()));

@@ -38,7 +38,7 @@ export class Assembly {
     if (firstRow === undefined) return {};
     const type = typeNamed(this.plan, firstRow.type);
     if (depth > 0 && this.plan.layouts.has(type)) this.layout ??= type.name;
-    const pages = first.outline.further ? this.pagesOf(first) : [first];
+    const pages = first.outline.further ? this.pagesOf(first).slice(0, first.outline.mostPages) : [first];
     const rows = pages.flatMap(({ outline }) => outline.rows ?? []);
     for (const row of rows) if (row.missing) this.missing.push(...row.missing);
 

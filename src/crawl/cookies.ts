@@ -30,7 +30,7 @@ export class Cookies {
     this.isEmpty = table?.isEmpty ?? true;
   }
 
-  /** `written`: a Cookie header of the rule's or the link's. `isTrusted`: the rule names the host. */
+  /** `written`: the link's own Cookie header. `isTrusted`: the rule names the host. */
   headerFor(url: string, written: string | undefined, isTrusted: boolean): string | undefined {
     if (this.isEmpty && written === undefined && this.given.length === 0) return undefined;
     const set = this.setFor(url).map((cookie) => cookie.cookieString());

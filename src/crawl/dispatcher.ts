@@ -7,6 +7,7 @@ import type { Emitter } from './events.js';
 import { clock, type Host } from './host.js';
 import type { Job } from './job.js';
 import type { Outgoing } from './outgoing.js';
+import { RecentMap } from './recent-map.js';
 import { hostPauseMs } from './retries.js';
 import { beginRobotsFetch, receiveRobots } from './robots-fetch.js';
 import type { Scheduler } from './scheduler.js';
@@ -35,7 +36,14 @@ interface Flight {
   holdsHost: boolean;
   sentAt: number;
   proxy: string | undefined;
-  /** The session's, when it was sent. */
+  outset: Outset;
+}
+
+/** How things stood before a request's first redirect. A ban or a login page at its end belongs to that moment. */
+interface Outset {
+  host: Host;
+  sentAt: number;
+  /** The session's. */
   generation: number;
 }
 
@@ -53,6 +61,8 @@ export interface Gates {
 /** Lets requests out as their hosts allow, robots.txt first, and keeps track of those in flight. */
 export class Dispatcher {
   private readonly flights = new Map<number, Flight>();
+  /** Of the requests that have just been redirected. */
+  private readonly outsets = new RecentMap<number, Outset>(LIMITS.inFlight * 4);
   /** Pages that have come in and wait to be read. */
   private unread = 0;
   /** Requests for robots.txt are not stored, and count down from -1. */
@@ -104,7 +114,8 @@ export class Dispatcher {
     const { host, request, proxy } = flight;
     const now = clock();
     // A late answer from an ended session must not replace the cookies of the new one.
-    if (outcome.cookies && flight.generation === (session?.generation ?? 0)) outgoing.cookies.absorb(outcome.cookies);
+    if (outcome.cookies && flight.outset.generation === (session?.generation ?? 0))
+      outgoing.cookies.absorb(outcome.cookies);
 
     const failure = outcome.kind === 'failed' ? outcome.failure : undefined;
     const isProxyAtFault = failure?.cause === 'proxy failed';
@@ -117,14 +128,14 @@ export class Dispatcher {
     else {
       host.backOff.note(failure, flight.sentAt, now);
       if (failure) host.pauseUntil(now + host.backOff.gapMs);
-      this.pass(flight, request, outcome, now);
+      this.pass(flight.outset, request, outcome, now);
     }
     if (flight.holdsHost) scheduler.answered(host, clock());
     else this.unread--;
   }
 
   /** Hands an outcome to the settler, unless it shows trouble that is no fault of the page. */
-  private pass({ host, sentAt, generation }: Flight, request: StoredRequest, outcome: Outcome, now: number): void {
+  private pass({ host, sentAt, generation }: Outset, request: StoredRequest, outcome: Outcome, now: number): void {
     const { settler, bans, session, control } = this.gates;
     const { url } = request.target.asked ?? request.target;
     if (outcome.kind === 'blocked') {
@@ -140,7 +151,8 @@ export class Dispatcher {
       if (session?.noteExpiry(request.id, url, generation)) settler.askAgain(request);
       else settler.fail(request, LOGGED_OUT);
     } else {
-      if (outcome.kind !== 'failed' && outcome.kind !== 'redirect') {
+      if (outcome.kind === 'redirect') this.outsets.set(request.id, { host, sentAt, generation });
+      else if (outcome.kind !== 'failed') {
         bans.noteWelcome(host, sentAt);
         session?.noteWelcome(request.id, generation);
       }
@@ -183,7 +195,8 @@ export class Dispatcher {
     crawlDelayMs: number,
   ): Request {
     const generation = this.gates.session?.generation ?? 0;
-    this.flights.set(sent.id, { host, request, holdsHost: true, sentAt: now, proxy: sent.proxy, generation });
+    const outset = (sent.asked && this.outsets.get(sent.id)) ?? { host, sentAt: now, generation };
+    this.flights.set(sent.id, { host, request, holdsHost: true, sentAt: now, proxy: sent.proxy, outset });
     this.gates.scheduler.sending(host, now, crawlDelayMs);
     return sent;
   }

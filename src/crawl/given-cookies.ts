@@ -1,15 +1,14 @@
-import { withVars } from '../extract/plan.js';
+import { type Plan, withVars } from '../extract/plan.js';
 import type { Site } from '../extract/site.js';
 import { toHeaderValue } from '../fetch/headers.js';
 import { InvalidValue } from '../rule/errors.js';
 import { pathInFolder, readUserFile } from '../rule/files.js';
-import type { Rule } from '../rule/schema.js';
 
 const MAX_FILE_BYTES = 16 << 20;
 
 /** A cookie from the rule. Only one from a file has a domain, with a leading dot if its subdomains count. */
 export interface GivenCookie {
-  /** `name=value`, or a secret that stands for any number of those. */
+  /** `name=value` */
   pair: string;
   domain?: string;
   path?: string;
@@ -23,17 +22,20 @@ export const pairsIn = (header: string): string[] =>
     .map((pair) => pair.trim())
     .filter(Boolean);
 
-export function compileCookies({ http: { cookies } }: Rule, folder: string | null, site: Site): GivenCookie[] {
-  if (cookies === undefined || typeof cookies === 'boolean') return [];
+/** `http.cookies` and the rule's Cookie header. They are never stored, so `reveal` can put the known secrets in. */
+export function compileCookies(
+  { rule, headers }: Plan,
+  folder: string | null,
+  site: Site,
+  reveal: (text: string) => string,
+): GivenCookie[] {
+  const { cookies = false } = rule.http;
+  const from = (header = '') => pairsIn(reveal(header)).map((pair) => ({ pair }));
+  if (typeof cookies === 'boolean') return from(headers.cookie);
   if (typeof cookies === 'string' && !/=|\$\{/.test(cookies))
-    return site.attempt(() => readCookieFile(pathInFolder(folder, cookies))) ?? [];
-  const header =
-    typeof cookies === 'string'
-      ? cookies
-      : Object.entries(cookies)
-          .map((pair) => pair.join('='))
-          .join('; ');
-  return pairsIn(withVars(header, site)).map((pair) => ({ pair }));
+    return [...(site.attempt(() => readCookieFile(pathInFolder(folder, cookies))) ?? []), ...from(headers.cookie)];
+  const pairs = typeof cookies === 'string' ? [cookies] : Object.entries(cookies).map((pair) => pair.join('='));
+  return [...from(withVars(pairs.join('; '), site)), ...from(headers.cookie)];
 }
 
 /** Reads the cookies.txt of curl and of browser add-ons, or a Cookie header that was pasted into a file. */

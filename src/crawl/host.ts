@@ -69,7 +69,7 @@ export class Host {
   readonly bans = { count: 0, at: 0 };
   /** It gets no more requests in this run. */
   isShelved = false;
-  readonly queues: Record<Lane, Queue>;
+  readonly queues: [Queue, Queue, Queue];
 
   constructor(
     readonly name: string,
@@ -77,12 +77,13 @@ export class Host {
     batchSize: number,
   ) {
     const queue = (lane: Lane) => new Queue((after) => table.waiting(name, lane, after, batchSize));
-    this.queues = [queue(Lane.Parts), queue(Lane.Pages)];
+    this.queues = [queue(Lane.Hops), queue(Lane.Parts), queue(Lane.Pages)];
   }
 
   /** Requests that have not been sent. */
   get waiting(): number {
-    return this.queues[Lane.Parts].waiting + this.queues[Lane.Pages].waiting;
+    const [hops, parts, pages] = this.queues;
+    return hops.waiting + parts.waiting + pages.waiting;
   }
 
   /** While it is in trouble, it gets one request at a time. */
@@ -90,12 +91,15 @@ export class Host {
     return this.bans.count > 0 || this.backOff.gapMs > 0;
   }
 
-  /** Parts go first, so that records are finished before more are begun. There must be a request waiting. */
+  /** The next request if one is due, or else the time when one will be. There must be one waiting. */
   peek(now: number): StoredRequest | number {
-    const part = this.queues[Lane.Parts].peek(now);
-    if (typeof part !== 'number') return part;
-    const page = this.queues[Lane.Pages].peek(now);
-    return typeof page === 'number' ? Math.min(part, page) : page;
+    let soonest = Number.POSITIVE_INFINITY;
+    for (const queue of this.queues) {
+      const head = queue.peek(now);
+      if (typeof head !== 'number') return head;
+      soonest = Math.min(soonest, head);
+    }
+    return soonest;
   }
 
   pauseUntil(time: number): void {

@@ -71,7 +71,9 @@ export function compileJob(source: RuleSource, plugins: LoadedPlugin[] = [], var
     starts,
     scope: new Scope(rule, site.at('scope')),
     identity: new Identity(rule.scope, secrets, site.at('scope')),
-    cookies: compileCookies(rule, source.folder, site.at('http', 'cookies')),
+    cookies: compileCookies(program.plan, source.folder, site.at('http', 'cookies'), (text) =>
+      secrets.replace(text, (name) => String(secretValues[name] ?? secrets.of(name))),
+    ),
     proxies,
     secretValues,
     unset,

@@ -3,7 +3,7 @@ import { typeNamed } from '../extract/plan.js';
 import type { Link } from '../extract/request-template.js';
 import { LIMITS } from '../rule/defaults.js';
 import { FIRST_PAGE, type Outline, type Part, type PartTable, UNREACHABLE } from '../store/parts.js';
-import { Lane, laneOf, type StoredRequest, type Target, type Trail } from '../store/requests.js';
+import { isPart, type StoredRequest, type Target, type Trail } from '../store/requests.js';
 import type { OutcomeHarvest, OutcomeRow } from '../visit/messages.js';
 import type { Finisher } from './finisher.js';
 import type { Frontier } from './frontier.js';
@@ -11,8 +11,6 @@ import type { Job } from './job.js';
 import { countIn, type Tally } from './tally.js';
 
 type Open = NonNullable<OutcomeHarvest['open']>;
-
-export const isPart = (target: Target) => laneOf(target) === Lane.Parts;
 
 /**
  * Queues the pages and files that records need, and knows when a record has them all.
@@ -104,6 +102,7 @@ export class Joiner {
     };
     if (continuation) {
       outline.contentHash = continuation.contentHash;
+      if (continuation.isLimited) outline.mostPages = continuation.most;
       outline.further = this.furtherPages(request.target, continuation, ask);
     }
     if (plan.downloads)

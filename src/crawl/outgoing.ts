@@ -44,11 +44,13 @@ export class Outgoing {
     const host = hostOf(url);
     const isNamed = scope.names(host);
     const isTrusted = isNamed || plan.hosts.has(host);
-    const { cookie: written, ...given } = { ...plan.headers, ...own } as Record<string, string>;
+    const written = own?.cookie;
+    const given = own === undefined ? plan.headers : { ...plan.headers, ...own };
     const headers: Record<string, string> = {};
     const referer = refererFor(url, from, plan.rule.http.referer);
     if (referer !== undefined) headers.referer = referer;
-    for (const name in given) if (isTrusted || HARMLESS_HEADERS.test(name)) headers[name] = given[name] as string;
+    for (const name in given)
+      if (name !== 'cookie' && (isTrusted || HARMLESS_HEADERS.test(name))) headers[name] = given[name] as string;
 
     const request: Request = { id, ...order, headers, isTrusted, reach: isNamed ? 'any' : this.reach };
     const cookie = this.cookies.headerFor(url, written, isTrusted);

@@ -1,15 +1,17 @@
 import { shortHash } from '../extract/paging.js';
-import type { RequestTable } from '../store/requests.js';
+import type { RequestTable, Target } from '../store/requests.js';
 import type { OutcomeHarvest } from '../visit/messages.js';
 import type { Frontier } from './frontier.js';
 
 /**
- * Whether a page of a paged list has a row, or a link in scope, that its earlier pages did not.
+ * Whether a page of a paged list has a row, or a link in scope or to merge, that its earlier pages did not.
  * Many sites answer any page number past the end with the last page, under a fresh clock or advert.
  */
 export function bringsNews(list: number, harvests: OutcomeHarvest[], table: RequestTable, frontier: Frontier): boolean {
   const rows = harvests.flatMap(({ rowHashes = [] }) => rowHashes);
-  const keys = harvests.flatMap(({ links }) => frontier.keysOf(links));
+  const merged = (open: OutcomeHarvest['open']) =>
+    (open?.rows ?? []).flatMap(({ merges }) => merges.flat()).map((link): Target => ({ ...link, purpose: 'merge' }));
+  const keys = harvests.flatMap(({ links, open }) => frontier.keysOf([...links, ...merged(open)]));
   const items = [...rows, ...keys.map((key) => [shortHash(key)])];
   const hasNews = items.some((hashes) => !hashes.some((hash) => table.hasListItem(list, hash)));
   for (const hash of new Set(items.flat())) table.addListItem(list, hash);

@@ -27,7 +27,7 @@ export function openPass(
 ): Store {
   const fingerprint = fingerprintOf(job);
   const { salt } = job.plan.rule.secrets;
-  const cookies = shortHash(JSON.stringify([job.cookies, job.plan.headers.cookie]).replaceAll(salt, ''));
+  const cookies = shortHash(JSON.stringify(job.cookies).replaceAll(salt, ''));
   if (!fresh) {
     const earlier = folder.open();
     const pass = earlier.fact<PassFact>('pass');

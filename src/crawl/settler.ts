@@ -1,13 +1,13 @@
 import type { Failure } from '../fetch/failure.js';
 import { hostOf } from '../page/url.js';
-import type { KeptLinks, StoredRequest, Target } from '../store/requests.js';
+import { isPart, type KeptLinks, type StoredRequest, type Target } from '../store/requests.js';
 import type { Store } from '../store/store.js';
 import type { Ending, Outcome, OutcomeHarvest, PageOutcome } from '../visit/messages.js';
 import type { Emitter } from './events.js';
 import type { Frontier } from './frontier.js';
 import { clock } from './host.js';
 import type { Job } from './job.js';
-import { isPart, type Joiner } from './joiner.js';
+import type { Joiner } from './joiner.js';
 import { bringsNews } from './paging.js';
 import type { Recorder } from './recorder.js';
 import type { Redirector } from './redirector.js';

@@ -54,7 +54,6 @@ export class TrapGuard {
 
   private growthIn(url: string): string | undefined {
     const from = this.from.url;
-    if (url.length <= from.length) return undefined;
     this.crowded ??= [...piecesOf(from)].filter(([piece, count]) => count >= limitFor(piece));
     const { crowded } = this;
     const pieces = crowded.length > 0 ? piecesOf(url) : undefined;
@@ -62,7 +61,7 @@ export class TrapGuard {
     if (grown !== undefined) return `the URL keeps gaining "${grown}"`;
     if (from.length > 2 * MOST.segments && segmentsIn(from) >= MOST.segments && segmentsIn(url) > segmentsIn(from))
       return 'the path keeps growing deeper';
-    const ending = url.startsWith(from) ? url.slice(from.length) : '';
+    const ending = url.length > from.length && url.startsWith(from) ? url.slice(from.length) : '';
     return ending && from.endsWith(ending.repeat(MOST.endings)) ? `the URL keeps gaining "${ending}"` : undefined;
   }
 }

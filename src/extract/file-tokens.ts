@@ -1,3 +1,5 @@
+import { isWebUrl } from '../page/url.js';
+
 /** A file that a `download` step asks for. */
 export interface FileOrder {
   url: string;
@@ -64,7 +66,8 @@ const percentEscape = (char: string) => `%${char.charCodeAt(0).toString(16).toUp
 function decode(payload: string): FileOrder | undefined {
   try {
     const order = JSON.parse(Buffer.from(payload, 'base64url').toString());
-    return [order.url, order.dir, order.field].every((part) => typeof part === 'string') ? order : undefined;
+    const hasTexts = [order.url, order.dir, order.field, order.name ?? ''].every((part) => typeof part === 'string');
+    return hasTexts && isWebUrl(order.url) ? { ...order, url: new URL(order.url).href } : undefined;
   } catch {
     return undefined;
   }

@@ -38,6 +38,8 @@ export interface Plan {
   files: FileTokens;
   downloads: boolean;
   renders: boolean;
+  /** Whether it has selectors, so that a page's tree is built in any case. */
+  needsTrees: boolean;
   /** Whether a record may need more than one request. */
   joins: boolean;
   /** Must be awaited before any page is read. */
@@ -110,6 +112,7 @@ export function compilePlan(rule: Rule, pluginSteps: Record<string, StepDefiniti
     files: new FileTokens(rule.secrets.salt),
     downloads,
     renders: all.some(({ render }) => render),
+    needsTrees: [STEPS.css, STEPS.xpath].some((step) => whole.usedSteps.has(step as StepDefinition)),
     joins: downloads || all.some((type) => type.continue ?? type.merge.length > 0),
     prepare: () => Promise.all(Array.from(whole.usedSteps, (step) => step.prepare?.())),
   };

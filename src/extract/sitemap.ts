@@ -37,7 +37,10 @@ function readXml(text: string): Sitemap {
   const document = parseXml(new Source(Buffer.from(text)));
   const root = document.children.find((node) => /^(?:urlset|sitemapindex|rss|rdf|feed)$/.test(localName(node)));
   if (root === undefined) throw new PageError('not a sitemap', 'it is markup, but neither a sitemap nor a feed');
-  const locations = (name: string) => childrenNamed(root, name).flatMap((entry) => textsOf(entry, 'loc').slice(0, 1));
+  const locations = (name: string) =>
+    childrenNamed(root, name).flatMap(
+      (entry) => textsOf(entry, 'loc')[0] ?? /^\s*(https?:\S+)\s*$/.exec(textContent(entry))?.[1] ?? [],
+    );
   const items = [root, ...childrenNamed(root, 'channel')].flatMap((parent) => childrenNamed(parent, 'item'));
   const pages = [...locations('url'), ...items.map(rssLink), ...childrenNamed(root, 'entry').map(atomLink)];
   const sitemaps = locations('sitemap');

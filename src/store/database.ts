@@ -15,7 +15,7 @@ const SCHEMA = `
   CREATE TABLE requests (
     id INTEGER PRIMARY KEY,
     host TEXT NOT NULL,
-    lane INTEGER NOT NULL,    -- 0 for what a record waits for, which goes first
+    lane INTEGER NOT NULL,    -- 0 a redirect, 1 a part of a record, 2 a page
     url TEXT NOT NULL,
     details TEXT,             -- JSON: method, body, type, place in a list, redirects
     depth INTEGER NOT NULL,

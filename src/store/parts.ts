@@ -10,6 +10,7 @@ export const UNREACHABLE = -1;
 export interface Outline {
   rows?: { type: string; merges: number[][]; missing?: Flaw[] | undefined }[];
   further?: { id: number; pageNumber?: number | undefined }[];
+  mostPages?: number;
   files?: number[];
   contentHash?: string | undefined;
   /** It redirected to a page that another request has. */

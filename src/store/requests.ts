@@ -25,13 +25,21 @@ export interface Trail {
   barren?: number;
 }
 
+/** A host's queue has three lanes, and each goes before the next. */
 export const enum Lane {
+  /** Where a redirect leads may hold for a moment only, or depend on what the session did last. */
+  Hops,
+  /** Records are finished before more are begun. */
   Parts,
   Pages,
 }
 
-export function laneOf({ purpose }: Target): Lane {
-  return purpose === 'merge' || purpose === 'continue' || purpose === 'download' ? Lane.Parts : Lane.Pages;
+export function isPart({ purpose }: Target): boolean {
+  return purpose === 'merge' || purpose === 'continue' || purpose === 'download';
+}
+
+export function laneOf(target: Target): Lane {
+  return target.hops !== undefined ? Lane.Hops : isPart(target) ? Lane.Parts : Lane.Pages;
 }
 
 export interface StoredRequest {
@@ -71,7 +79,9 @@ export class RequestTable {
       insert: db.prepare(
         'INSERT INTO requests (id, host, lane, url, details, depth, parent, due) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
       ),
-      requeue: db.prepare('UPDATE requests SET host = ?, url = ?, details = ?, due = ?, attempts = ? WHERE id = ?'),
+      requeue: db.prepare(
+        'UPDATE requests SET host = ?, lane = ?, url = ?, details = ?, due = ?, attempts = ? WHERE id = ?',
+      ),
       end: db.prepare('UPDATE requests SET due = NULL, fate = ?, note = ? WHERE id = ?'),
       waiting: db
         .prepare(`SELECT r.id, r.url, r.details, r.depth, p.url, r.due, r.attempts
@@ -123,7 +133,7 @@ export class RequestTable {
   }
 
   requeue({ id, host, target, due, attempts }: StoredRequest): void {
-    this.sql.requeue.run(host, target.url, detailsOf(target), due, attempts, id);
+    this.sql.requeue.run(host, laneOf(target), target.url, detailsOf(target), due, attempts, id);
   }
 
   /** For a repeat, the note is the id of the request that it repeats. */

@@ -106,7 +106,10 @@ export class PageVisit {
     const isServed = this.render !== undefined && this.types === undefined;
     const types = this.types ?? selectTypes(trip.plan, context, trip.request.as);
     const options = isServed && page.format === 'html' ? types.find(({ render }) => render)?.render : undefined;
-    const location = isServed ? refreshTarget(page) : undefined;
+    const location =
+      isServed && (trip.plan.needsTrees || page.headers.refresh || /refresh/i.test(page.text))
+        ? refreshTarget(page)
+        : undefined;
     // A shell that scripts have yet to fill cannot show whether the session holds.
     const alarm = this.render && options === undefined ? trip.alarmIn(context) : undefined;
     if (alarm) return alarm;

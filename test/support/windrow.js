@@ -8,9 +8,9 @@ import { projectDir } from './environment.js';
 
 export const cliPath = join(projectDir, 'dist/bin/windrow.js');
 
-/** Runs a rule through the library, with no delay unless the rule sets one. */
+/** Runs a rule through the library. One given as an object has no delay unless it sets one. */
 export async function crawl(rule, options) {
-  const pass = run({ ...rule, http: { delay: 0, ...rule.http } }, options);
+  const pass = run(typeof rule === 'string' ? rule : { ...rule, http: { delay: 0, ...rule.http } }, options);
   const records = await toArray(pass);
   return { records, report: await pass.finish() };
 }

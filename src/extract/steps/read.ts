@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { bytesToText } from '../../page/charset.js';
 import type { Json } from '../../page/json.js';
 import { innerHtml, outerHtml } from '../../page/markup.js';
 import { Node } from '../../page/node.js';
@@ -65,13 +66,10 @@ export const readSteps = {
     );
   }),
 
-  header: mappingStep(
-    'A header of the response.',
-    text,
-    (name) =>
-      (_value, { page }) =>
-        page.headers[name.toLowerCase()] ?? null,
-  ),
+  header: mappingStep('A header of the response.', text, (name) => (_value, { page }) => {
+    const bytes = page.headers[name.toLowerCase()];
+    return bytes === undefined ? null : bytesToText(Buffer.from(bytes, 'latin1'), page.charset);
+  }),
 
   status: mappingStep(
     'The status code of the response.',

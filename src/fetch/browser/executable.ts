@@ -26,10 +26,10 @@ export function findBrowser(): string {
     isProgram,
   );
   if (found) return found;
-  if (chosen) throw new UsageError(`WINDROW_BROWSER is "${chosen}", which is not a program`);
   const install = INSTALL_COMMANDS[process.platform] ?? 'sudo apt install chromium';
+  const lack = chosen ? `WINDROW_BROWSER is "${chosen}", which is not a program` : 'none was found';
   throw new UsageError(
-    `"render" needs Chromium, Chrome or Edge, and none was found: install one (${install}), or set WINDROW_BROWSER to its path`,
+    `"render" needs Chromium, Chrome or Edge, and ${lack}: install one (${install}), or set WINDROW_BROWSER to its path`,
   );
 }
 

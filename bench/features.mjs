@@ -1,0 +1,127 @@
+// What single features cost. docs/performance.md describes each measurement. ONLY takes a list of their names.
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { createReadStream, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import { exitWith, inTemporaryFolder, median, PORT, ROUNDS, serveSites, timed } from './harness.mjs';
+
+const cli = fileURLToPath(new URL('../dist/bin/windrow.js', import.meta.url));
+const misses = [];
+const report = (name, figure, isMet) => {
+  console.log(`| ${name} | ${figure} |`);
+  if (!isMet) misses.push(name);
+};
+
+async function countLines(path) {
+  let lines = 0;
+  for await (const chunk of createReadStream(path))
+    for (let at = chunk.indexOf(10); at !== -1; at = chunk.indexOf(10, at + 1)) lines++;
+  return lines;
+}
+
+/** `inspect` is given the folder before it is removed. */
+function runRule(rule, { codes, inspect = (dir) => countLines(join(dir, 'out.jsonl')) } = {}) {
+  return inTemporaryFolder(async (dir) => {
+    writeFileSync(join(dir, 'rule.json'), JSON.stringify(rule));
+    return {
+      ...(await timed([process.execPath, cli, 'run', 'rule.json', '-o', 'out.jsonl'], dir, codes)),
+      found: await inspect(dir),
+    };
+  });
+}
+
+async function listen(handler) {
+  const server = createServer(handler).listen(0, '127.0.0.1').unref();
+  await once(server, 'listening');
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+const MEASUREMENTS = {
+  async merge() {
+    await serveSites();
+    const item = {
+      fields: { url: ['pageUrl'], title: 'title', heading: 'h1, h2', paragraphs: { get: 'p', all: true } },
+    };
+    const ruleWith = (list) => ({
+      start: `http://127.0.0.1:${PORT}/lists/index.html`,
+      http: { delay: 0, concurrency: 32 },
+      follow: { get: 'a', as: 'list' },
+      pages: { list: { rows: 'a', ...list }, item },
+    });
+    const link = { get: ':scope', as: 'item' };
+    const [plain, merged] = [[], []];
+    for (let round = 0; round < Number(ROUNDS); round++) {
+      plain.push(await runRule(ruleWith({ follow: link })));
+      merged.push(await runRule(ruleWith({ fields: { label: ':scope' }, merge: link })));
+    }
+    const [plainSeconds, mergedSeconds] = [plain, merged].map((runs) => median(runs.map(({ seconds }) => seconds)));
+    const share = plainSeconds / mergedSeconds;
+    const figure = `${merged[0].found} records in ${mergedSeconds} s, against ${plainSeconds} s: ${Math.floor(share * 100)}% of the speed`;
+    report('`merge` beside `follow`', figure, share >= 0.8 && merged[0].found === plain[0].found);
+  },
+
+  async download() {
+    const block = Buffer.alloc(1 << 20, 'windrow');
+    const blocks = Array(2048).fill(block);
+    const site = await listen(({ url }, response) => {
+      if (url === '/big.bin') Readable.from(blocks).pipe(response.setHeader('content-length', 2 ** 31));
+      else response.end('<a href="/big.bin">');
+    });
+    const digest = async (chunks) => {
+      const hash = createHash('md5');
+      for await (const chunk of chunks) hash.update(chunk);
+      return hash.digest('hex');
+    };
+    const inspect = (dir) => digest(createReadStream(join(dir, 'downloads/big.bin')));
+    const { seconds, megabytes, found } = await runRule(
+      { start: site, fields: { file: ['a', 'download'] } },
+      { inspect },
+    );
+    report(
+      'A 2 GB download',
+      `${megabytes.toFixed(0)} MB at most, in ${seconds} s`,
+      megabytes < 200 && found === (await digest(blocks)),
+    );
+  },
+
+  async hosts() {
+    const served = { count: 0, first: 0, last: 0 };
+    const healthy = (_request, response) => {
+      served.last = performance.now();
+      if (served.count++ === 0) served.first = served.last;
+      response.end('<h1>Page</h1>');
+    };
+    const others = await Promise.all(Array.from({ length: 999 }, () => listen(healthy)));
+    const odd = {
+      healthy: await listen((_, response) => response.end('<h1>Page</h1>')),
+      slow: await listen(() => {}),
+      banned: await listen((_, response) => response.end('<h1>Banned</h1>')),
+    };
+    const http = {
+      robots: false,
+      timeout: '2s',
+      retries: 0,
+      blocked: { when: { contains: 'Banned' }, pause: '2s', limit: 3 },
+    };
+    const times = { healthy: [], slow: [], banned: [] };
+    for (let round = 0; round < Number(ROUNDS); round++) {
+      for (const [name, url] of Object.entries(odd)) {
+        served.count = 0;
+        const start = [`${url}/{1..4}`, ...others.map((other) => `${other}/{1..20}`)];
+        await runRule({ start, http, fields: { title: 'h1' } }, { codes: [0, 4], inspect() {} });
+        if (served.count !== 999 * 20) throw new Error(`the other hosts served ${served.count} pages`);
+        times[name].push((served.last - served.first) / 1000);
+      }
+    }
+    const [usual, slow, banned] = Object.values(times).map(median);
+    const figure = `${usual.toFixed(1)} s; ${slow.toFixed(1)} s beside one that never answers; ${banned.toFixed(1)} s beside one that bans`;
+    report('999 hosts of 20 pages, at the default pace', figure, Math.max(slow, banned) < 1.1 * usual);
+  },
+};
+
+console.log('| Measurement | Result |\n|---|---|');
+for (const name of process.env.ONLY?.split(',') ?? Object.keys(MEASUREMENTS)) await MEASUREMENTS[name]();
+exitWith(misses);
