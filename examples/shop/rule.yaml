@@ -27,16 +27,13 @@ follow:
 
 pages:
   variants:
-    # A JSON value has no parent, so give each variant its product.
-    rows:
-      - $.items[*]
-      - script: "product => product.variants.map(variant => ({ ...variant, product }))"
+    rows: $.items[*].variants[*]
     key: id
     fields:
       id: $.id # 64 bits, with every digit kept
-      productId: $.product.id
-      name: $.product.name
-      material: [$.product.descriptionHtml, .material] # HTML inside JSON
+      productId: [parent, $.id] # of the product that holds the variant
+      name: [parent, $.name]
+      material: [parent, $.descriptionHtml, .material] # HTML inside JSON
       size: $.size
       price: $.price
     merge: { url: "/api/stock?variant=${id}", as: stock }

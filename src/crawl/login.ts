@@ -75,7 +75,8 @@ export async function logIn(job: Job, errands: Errands): Promise<LoginResult> {
     stage = await take(stage.link, index === 0 && blank ? null : stage.url, index);
     if (typeof stage === 'string') return { pages, problem: `${step}, ${stage}` };
     for (const [name, value] of Object.entries(stage.vars)) {
-      if (value === null) return { pages, problem: `${step} finds no "${name}" on ${stage.url}` };
+      if (value === null)
+        return { pages, problem: `${step} finds no "${name}" on ${stage.url}; are the credentials right?` };
       outgoing.secrets = { ...outgoing.secrets, [name]: typeof value === 'object' ? JSON.stringify(value) : value };
     }
   }

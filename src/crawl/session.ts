@@ -69,7 +69,9 @@ export class Session {
     this.expiries.set(id, count);
     if (count >= MOST_EXPIRIES && this.hasWorked) return false;
     if (this.vainLogins >= MOST_VAIN_LOGINS[this.hasWorked ? 'later' : 'atFirst']) {
-      this.control.stop(`the login does not hold: after ${this.vainLogins} logins, ${url} still shows no session`);
+      this.control.stop(
+        `the login does not hold: after ${this.vainLogins} logins, ${url} still shows no session; are the credentials right?`,
+      );
       return true;
     }
     this.events.emit('notice', 'The session has ended; logging in again.');

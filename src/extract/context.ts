@@ -1,6 +1,7 @@
 import type { Json } from '../page/json.js';
 import type { Page } from '../page/page.js';
 import type { FileTokens } from './file-tokens.js';
+import { JsonParents } from './json-parents.js';
 import type { Later } from './later.js';
 import { LinkResolver } from './link-resolver.js';
 import type { Tracer } from './trace.js';
@@ -59,6 +60,9 @@ export class Context {
   jsonError: Error | undefined;
   /** Results that are the same for every row, by the chain that gave them. */
   readonly shared = new Map<object, { values: Value[]; step: string }>();
+  /** The digits of the fields that were numbers too long for a double. A JSON body gets them as numbers again. */
+  longNumbers: Set<string> | undefined;
+  private parents: JsonParents | undefined;
   private resolver: LinkResolver | undefined;
 
   readonly purpose: Errand['purpose'];
@@ -86,6 +90,11 @@ export class Context {
   get links(): LinkResolver {
     this.resolver ??= new LinkResolver(this.page);
     return this.resolver;
+  }
+
+  get jsonParents(): JsonParents {
+    this.parents ??= new JsonParents();
+    return this.parents;
   }
 
   untraced<T>(work: () => T): T {

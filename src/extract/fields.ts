@@ -1,4 +1,4 @@
-import type { Json } from '../page/json.js';
+import { type Json, LongNumber } from '../page/json.js';
 import type { FieldOptions, FieldSpec } from '../rule/schema.js';
 import { compileChain } from './chain.js';
 import type { Context, Fields, Flaw } from './context.js';
@@ -79,7 +79,13 @@ function compileField(options: FieldOptions, site: Site, label: string): (start:
   const chain = get === undefined ? (values: Value[]) => values : compileChain(get, site.at('get'), wants);
   const finish = fields ? compileObject(fields, site.at('fields'), label) : toJson;
 
-  if (!wants.all) return (start, context) => finish(chain([start], context)[0] ?? null, context);
+  if (!wants.all) {
+    return (start, context) => {
+      const value = chain([start], context)[0] ?? null;
+      if (value instanceof LongNumber) context.longNumbers = (context.longNumbers ?? new Set()).add(value.digits);
+      return finish(value, context);
+    };
+  }
   if (join !== undefined) return (start, context) => joinValues(chain([start], context), join) || null;
   return (start, context) => {
     const items: Json[] = [];

@@ -1,3 +1,4 @@
+import { LongNumber } from '../page/json.js';
 import type { Vars } from '../rule/schema.js';
 import type { Context } from './context.js';
 import type { Value } from './values.js';
@@ -13,6 +14,7 @@ export function lookupIn(context: Context, vars: Vars, value: Value): Lookup {
     const { fields, carried = {} } = context;
     const [isOwn, isCarried] = [Object.hasOwn(fields, name), Object.hasOwn(carried, name)];
     if (!isOwn && !isCarried) return Object.hasOwn(vars, name) ? (vars[name] ?? null) : null;
-    return (isOwn ? fields[name] : null) ?? (isCarried ? carried[name] : null) ?? null;
+    const field = (isOwn ? fields[name] : null) ?? (isCarried ? carried[name] : null) ?? null;
+    return typeof field === 'string' && context.longNumbers?.has(field) ? new LongNumber(field) : field;
   };
 }

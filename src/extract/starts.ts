@@ -27,8 +27,15 @@ export function compileStarts(rule: Rule, folder: string | null, site: Site): St
   const lookup = (name: string) => site.vars[name] ?? null;
   let total = 0;
 
+  /** A var may stand for a bound or a step of a range, as in {1..${last}}. */
+  const withBounds = (pattern: string) =>
+    pattern.replace(/(?<=\.\.)\$\{(\w+)\}(?=\.\.|\})|(?<=\{)\$\{(\w+)\}(?=\.\.)/g, (whole, last, first) => {
+      const bound = String(lookup(last ?? first));
+      return /^(?:-?\d+|[a-z])$/i.test(bound) ? bound : whole;
+    });
+
   const fromPattern = (pattern: string): Expansion => {
-    const ranges = parseRanges(pattern.trim());
+    const ranges = parseRanges(withBounds(pattern.trim()));
     const at = (index: number) => {
       const text = ranges.at(index);
       const filled = renderUrl(new Template(text, known), lookup, charset);

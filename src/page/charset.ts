@@ -43,7 +43,9 @@ export function decodeBytes(bytes: Buffer, hints: { label?: string | undefined; 
 
 /** For bytes that a URL, a header or a script holds. Scripts encode in UTF-8 on any page; forms and servers use the page's charset. */
 export function bytesToText(bytes: Buffer, pageCharset: string | undefined): string {
-  return decodeBytes(bytes, { label: isUtf8(bytes) ? 'utf-8' : pageCharset }).utf8.toString();
+  // Some everyday Chinese words in GBK are also valid UTF-8, for accents or Greek, which such a page does not mean.
+  const isChance = /^(?:gb|big5|euc|shift)/.test(pageCharset ?? '') && !bytes.some((byte) => byte >= 0xe0);
+  return decodeBytes(bytes, { label: isUtf8(bytes) && !isChance ? 'utf-8' : pageCharset }).utf8.toString();
 }
 
 function declaredCharset(bytes: Buffer): string | null {

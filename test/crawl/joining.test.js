@@ -189,6 +189,17 @@ describe('merge', () => {
     expect(records.map(({ title }) => title)).toEqual(['/item1', '/item2', '/item3']);
   });
 
+  test('a 64-bit id goes into a JSON body as the number that it was', async () => {
+    const site = await serve({ '/1': json('[{"id":9007199254740993}]'), '/stock': json({ left: 2 }) });
+    const merge = { url: '/stock', json: { id: '${id}' }, as: 'stock' };
+    const rule = { vars: { last: 1 }, start: `${site.url}/{1..\${last}}`, rows: '$[*]', fields: { id: '$.id' }, merge };
+    const { records } = await crawl({ ...rule, pages: { stock: { fields: { left: '$.left' } } } });
+    expect([withoutUrl(records), site.requests.at(-1).body]).toEqual([
+      [{ id: '9007199254740993', left: 2 }],
+      '{"id":9007199254740993}',
+    ]);
+  });
+
   test('merges that never end are cut', async () => {
     const site = await serve(({ url }) => `<h1>x</h1>${linksTo(`/${Number(url.slice(1)) + 1}`)}`);
     const { records } = await crawl({

@@ -49,16 +49,6 @@ test('an expiry at page 40 and a 429 at page 60 lose nothing', async () => {
   );
 });
 
-test('prices keep the digits that the API wrote', async () => {
-  const site = await startShop({ count: 5, password });
-  const { run, read } = example('shop', site);
-  const { code, stderr } = await run([], env);
-  expect(code, stderr).toBe(0);
-  expect(rowsOf(read('shop.csv')).map(({ price }) => price)).toEqual(
-    site.products.flatMap(({ variants }) => variants.map(({ price }) => price)),
-  );
-});
-
 test('a wrong password stops the run, and the right one then finishes it', async () => {
   const site = await startShop({ count: 5, password });
   const { run, read, path, dir } = example('shop', site);

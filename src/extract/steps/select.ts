@@ -69,7 +69,8 @@ export const selectSteps = {
       const unread: Value[] = [];
       for (const value of values) {
         try {
-          if (value !== null) path.select(toData(value), found, limitFor(surroundings, context));
+          if (value !== null)
+            path.select(context.jsonParents.note(toData(value)), found, limitFor(surroundings, context));
         } catch (error) {
           if (!(error instanceof PageError)) throw error;
           if (value instanceof Page) context.jsonError = error;
@@ -123,7 +124,15 @@ export const selectSteps = {
 
   page: listStep('Back to the whole page.', null, () => (_values, context) => [context.page]),
 
-  parent: listStep('The parent of each node.', null, () => (values) => [
-    ...new Set(values.flatMap((value) => (value instanceof Node && value.parent ? value.parent : []))),
-  ]),
+  parent: listStep(
+    'The parent of each node, or the object that holds each JSON object.',
+    null,
+    () => (values, context) => {
+      const parentOf = (value: Value) =>
+        value instanceof Node
+          ? value.parent
+          : typeof value === 'object' && value !== null && context.jsonParents.of(value);
+      return [...new Set(values.map(parentOf).filter(Boolean) as Value[])];
+    },
+  ),
 };

@@ -44,16 +44,21 @@ export function pathFor(
 function offeredName(disposition: string | undefined, charset: string): string | undefined {
   if (disposition === undefined) return undefined;
   const { parse } = require('content-disposition') as typeof import('content-disposition');
+  // The second byte of a GBK character may look like a backslash, so the bytes are decoded before they are parsed.
+  const text = decodeBytesOf(Buffer.from(disposition, 'latin1'), charset);
   // Some servers leave out the type.
-  const { filename } = parse(/^\s*filename/i.test(disposition) ? `attachment; ${disposition}` : disposition).parameters;
+  const { filename } = parse(/^\s*filename/i.test(text) ? `attachment; ${text}` : text).parameters;
   if (!filename) return undefined;
-  return /filename\*\s*=\s*(?:utf-8|iso-8859-1)'/i.test(disposition) ? filename : decodeName(filename, charset);
+  const isDecoded = /[^ -~]/.test(filename) || /filename\*\s*=\s*(?:utf-8|iso-8859-1)'/i.test(text);
+  return isDecoded ? filename : decodeName(filename, charset);
 }
 
 /** Old servers send a name's bytes raw, or percent-encoded, in UTF-8 or in the site's charset. */
-function decodeName(bytes: string, charset: string): string {
-  return bytesToText(percentBytes(bytes), charset === 'utf-8' ? undefined : charset);
+function decodeBytesOf(bytes: Buffer, charset: string): string {
+  return bytesToText(bytes, charset === 'utf-8' ? undefined : charset);
 }
+
+const decodeName = (escaped: string, charset: string) => decodeBytesOf(percentBytes(escaped), charset);
 
 const mime = () => (require('mime/lite') as typeof import('mime/lite')).default;
 
