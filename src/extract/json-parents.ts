@@ -13,14 +13,17 @@ export class JsonParents {
 
   /** Lists are passed over: an item's parent is the object that has the list. */
   of(value: object): Json | undefined {
-    const searched = this.parents;
-    const pending = this.unsearched.map((root): [Json, Json] => [root, null]);
+    for (const root of this.unsearched) this.search(root);
     this.unsearched = [];
+    return this.parents.get(value) ?? undefined;
+  }
+
+  private search(root: Json): void {
+    const pending: [Json, Json][] = [[root, null]];
     for (const [item, holder] of pending) {
-      if (typeof item !== 'object' || item === null || searched.has(item)) continue;
-      searched.set(item, holder);
+      if (typeof item !== 'object' || item === null || this.parents.has(item)) continue;
+      this.parents.set(item, holder);
       for (const member of Object.values(item)) pending.push([member, Array.isArray(item) ? holder : item]);
     }
-    return searched.get(value) ?? undefined;
   }
 }
