@@ -1,9 +1,11 @@
 import type { Fields, Flaw } from '../extract/context.js';
 import { isFilled } from '../extract/fields.js';
 import type { FileOrder } from '../extract/file-tokens.js';
+import { unpackRows } from '../extract/packed-fields.js';
 import type { PageType } from '../extract/page-type.js';
 import { type Plan, typeNamed } from '../extract/plan.js';
 import { composeRecord, gathered, overlaid } from '../extract/record.js';
+import { stringifyJson } from '../page/json.js';
 import { LIMITS } from '../rule/defaults.js';
 import { type Draft, FIRST_PAGE, type Part, type PartTable, UNREACHABLE } from '../store/parts.js';
 
@@ -43,7 +45,7 @@ export class Assembly {
     for (const row of rows) if (row.missing) this.missing.push(...row.missing);
 
     let fields = gathered(
-      pages.flatMap(({ body }) => JSON.parse(body) as Fields[]),
+      pages.flatMap(({ body }) => unpackRows(body)),
       type,
     );
     for (const index of type.merge.keys()) {
@@ -103,7 +105,7 @@ export class Assembly {
   }
 
   private withFiles(fields: Fields): Fields {
-    const json = this.plan.downloads ? JSON.stringify(fields) : '';
+    const json = this.plan.downloads ? stringifyJson(fields) : '';
     return this.plan.files.isIn(json)
       ? JSON.parse(this.plan.files.replaceInJson(json, (order) => this.textFor(order)))
       : fields;

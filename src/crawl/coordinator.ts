@@ -20,6 +20,7 @@ import { Settler } from './settler.js';
 import { emptyTally, type Tally } from './tally.js';
 
 const COMMIT_EVERY_MS = 100;
+const COMMIT_AT_LEAST_EVERY_MS = 1_000;
 const STARTS_AT_ONCE = 5_000;
 
 export interface CoordinatorOptions {
@@ -46,6 +47,8 @@ export class Coordinator implements Control {
   private readonly session: Session | undefined;
   private readonly dispatcher: Dispatcher;
   private readonly rate = new RateMeter();
+  private syncing: Promise<unknown> | undefined;
+  private committedAt = 0;
   private runner: Runner | undefined;
   private wakeTimer: NodeJS.Timeout | undefined;
   /** Set while the crawl runs. */
@@ -138,7 +141,7 @@ export class Coordinator implements Control {
       onOutcomes: (outcomes, answered) => this.step(() => this.receive(outcomes, answered)),
       onFault: this.fault,
     });
-    const commitTimer = setInterval(() => this.guarded(() => this.commit()), COMMIT_EVERY_MS);
+    const commitTimer = setInterval(() => this.guarded(() => this.commitSoon()), COMMIT_EVERY_MS);
     const stop = () => this.end?.(false);
     signal.addEventListener('abort', stop);
     if (signal.aborted) stop();
@@ -153,7 +156,7 @@ export class Coordinator implements Control {
       signal.removeEventListener('abort', stop);
       clearInterval(commitTimer);
       clearTimeout(this.wakeTimer);
-      await Promise.all([this.runner.close(), this.session?.close()]);
+      await Promise.all([this.runner.close(), this.session?.close(), this.syncing?.catch(() => {})]);
     }
   }
 
@@ -190,7 +193,21 @@ export class Coordinator implements Control {
     for (const outcome of outcomes) if (!this.recorder.isFull) this.dispatcher.receive(outcome);
   }
 
+  /** Waits for the disk to have the logs, if there is much in them and it does not take too long. */
+  private commitSoon(): void {
+    if (this.syncing === undefined) {
+      this.syncing = this.store.syncLogs();
+      const commit = () => {
+        this.syncing = undefined;
+        this.guarded(() => this.commit());
+      };
+      if (this.syncing === undefined) commit();
+      else this.syncing.then(commit, this.fault);
+    } else if (clock() - this.committedAt > COMMIT_AT_LEAST_EVERY_MS) this.commit();
+  }
+
   private commit(): void {
+    this.committedAt = clock();
     const { store, tally, options } = this;
     this.outgoing.cookies.save();
     if (store.hasChanges) {

@@ -49,7 +49,7 @@ export class Joiner {
 
   /** For a part that gave no fields. */
   addEnd({ id, target }: StoredRequest, outline: Outline): void {
-    if (isPart(target)) this.end(id, { outline, body: '[]' });
+    if (isPart(target)) this.end(id, { outline, body: '' });
   }
 
   private end(request: number, part: Part): void {
@@ -92,7 +92,7 @@ export class Joiner {
     const merges = request.target.trail?.merges ?? 0;
     const askToMerge = ({ pageNumber: _, ...link }: Link) =>
       merges >= LIMITS.mergeDepth ? UNREACHABLE : ask({ ...link, purpose: 'merge', trail: { merges: merges + 1 } });
-    const body = `[${rows.map(({ fields }) => fields).join()}]`;
+    const body = rows.map(({ fields }) => fields).join('');
     const outline: Outline = {
       rows: rows.map(({ type, merges, missing }) => ({
         type,

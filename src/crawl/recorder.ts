@@ -34,7 +34,7 @@ export class Recorder {
     if (this.isFull) return false;
     const table = typeNamed(this.plan, type).table as string;
     const rowIdentity = page === undefined ? null : `${page} ${type} ${row}`;
-    const isNew = this.table.add(table, key === undefined ? rowIdentity : `${table} ${key}`, line);
+    const isNew = this.table.add(key === undefined ? rowIdentity : `${table} ${key}`, line);
     if (isNew) countRecord(this.tally, type, unfilled, added);
     else if (key !== undefined) this.tally.keyCollisions++;
     return isNew;

@@ -1,3 +1,4 @@
+import { JsonText } from '../page/json.js';
 import type { Fields, Flaw } from './context.js';
 import { isFilled } from './fields.js';
 import type { PageType } from './page-type.js';
@@ -59,8 +60,10 @@ export function gathered(pages: Fields[], { columns }: PageType): Fields {
     const values = pages.flatMap((page) =>
       Object.hasOwn(page, name) && isFilled(page[name]) ? [page[name] as Fields] : [],
     );
-    if (gather !== undefined && values.length > 0)
-      fields[name] = gather === 'list' ? values.flat() : values.join(gather.join);
+    if (gather === undefined || values.length === 0) continue;
+    const read = values.map((value) => (value instanceof JsonText ? value.toJSON() : value));
+
+    fields[name] = gather === 'list' ? read.flat() : read.join(gather.join);
   }
   return fields;
 }

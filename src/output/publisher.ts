@@ -68,7 +68,7 @@ export class Publisher {
   }
 
   private isBehind({ output, cursor, hasFailed }: Feed): boolean {
-    return !hasFailed && (this.isOver || !output.awaitFields) && cursor < this.records.committed;
+    return !hasFailed && (this.isOver || !output.awaitFields) && cursor < this.records.log.committed;
   }
 
   private async feed(feed: Feed): Promise<void> {
@@ -76,12 +76,12 @@ export class Publisher {
     await undefined;
     try {
       while (this.isBehind(feed)) {
-        const batch = this.records.after(feed.cursor);
+        const lines = this.records.linesFrom(feed.cursor);
         await new Promise<void>((resolve, reject) => {
           feed.abandon = resolve;
-          feed.output.write(batch.lines).then(resolve, reject);
+          feed.output.write(lines).then(resolve, reject);
         });
-        feed.cursor += batch.count;
+        feed.cursor += lines.length;
       }
     } catch (error) {
       this.fail(feed, error);

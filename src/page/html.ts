@@ -15,6 +15,8 @@ const maxDepth = MAX_DEPTH;
 const { HTML } = html.NS;
 const { BASE, META } = html.TAG_ID;
 
+const RUN = /([\t\n\f\r ]+)|\0+|[^\t\n\f\r \0]+/y;
+
 export function parseHtml(source: Source): Node {
   const tree = new Tree(source, false);
   new TreeBuilder({ treeAdapter: new HandleAdapter(tree) }).build(tree);
@@ -133,11 +135,14 @@ class TreeBuilder extends Parser<HandleMap> implements TokenSink {
 
   private sendInRuns(text: string): void {
     const hasNul = text.includes('\0');
-    for (const { 0: run, 1: spaces, index } of text.matchAll(/([\t\n\f\r ]+)|\0+|[^\t\n\f\r \0]+/g)) {
+    for (let index = 0; index < text.length; ) {
       if (!hasNul && !this.skipNextNewLine && this.takesMixedText()) {
         this.sendText(CHARACTER, text.slice(index), 0);
         return;
       }
+      RUN.lastIndex = index;
+      const { 0: run, 1: spaces } = RUN.exec(text) as RegExpExecArray;
+      index += run.length;
       if (spaces) this.sendText(WHITESPACE_CHARACTER, run, 0);
       else this.sendText(run[0] === '\0' ? NULL_CHARACTER : CHARACTER, run, 0);
     }

@@ -112,14 +112,29 @@ function evaluate(syntax: Syntax | null): unknown {
   }
 }
 
+/** A value that has been written already, and is parsed only if someone must look inside. */
+export class JsonText {
+  constructor(readonly text: string) {}
+
+  toJSON(): Json {
+    return JSON.parse(this.text);
+  }
+}
+
 const NEEDS_ESCAPES = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
 
 /** As `JSON.stringify`, which copies a string one character at a time even if it has nothing to escape. */
 export function stringifyJson(value: Json): string {
   if (typeof value === 'string' && !NEEDS_ESCAPES.test(value)) return `"${value}"`;
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(stringifyJson).join()}]`;
-  return `{${Object.keys(value)
-    .map((key) => `${stringifyJson(key)}:${stringifyJson(value[key] as Json)}`)
-    .join()}}`;
+  if (value instanceof JsonText) return value.text;
+  // Adding to a string copies nothing, where `join` would copy all of it at every level.
+  let members = '';
+  if (Array.isArray(value)) {
+    for (const item of value) members += members === '' ? stringifyJson(item) : `,${stringifyJson(item)}`;
+    return `[${members}]`;
+  }
+  for (const key of Object.keys(value))
+    members += `${members && ','}${stringifyJson(key)}:${stringifyJson(value[key] as Json)}`;
+  return `{${members}}`;
 }

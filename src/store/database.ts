@@ -34,7 +34,8 @@ const SCHEMA = `
   CREATE TABLE list_items (list INTEGER, hash TEXT, PRIMARY KEY (list, hash)) WITHOUT ROWID;
 
   -- What a merged page, a further page or a download gave. A row is there once its request has ended.
-  CREATE TABLE parts (request INTEGER PRIMARY KEY, outline TEXT NOT NULL, body TEXT NOT NULL);
+  -- Its fields are in the log of parts.
+  CREATE TABLE parts (request INTEGER PRIMARY KEY, outline TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL);
   -- Records that wait for parts.
   CREATE TABLE drafts (id INTEGER PRIMARY KEY, waits INTEGER NOT NULL, outline TEXT NOT NULL, body TEXT NOT NULL);
   CREATE TABLE needs (request INTEGER, draft INTEGER, PRIMARY KEY (request, draft)) WITHOUT ROWID;
@@ -43,8 +44,11 @@ const SCHEMA = `
 
   CREATE TABLE cookies (site TEXT PRIMARY KEY, jar TEXT NOT NULL);
 
-  CREATE TABLE records (id INTEGER PRIMARY KEY, "table" TEXT NOT NULL, identity TEXT, line TEXT NOT NULL);
-  CREATE UNIQUE INDEX identities ON records (identity) WHERE identity IS NOT NULL;
+  CREATE TABLE identities (identity TEXT PRIMARY KEY) WITHOUT ROWID;
+
+  -- The files beside the database: how long each is, and the end that the disk may not have yet.
+  CREATE TABLE logs (name TEXT PRIMARY KEY, size INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE log_ends (log TEXT NOT NULL, start INTEGER NOT NULL, bytes BLOB NOT NULL);
 
   PRAGMA user_version = ${FORMAT_VERSION};
 `;
@@ -81,14 +85,14 @@ export class StateFolder {
       // NORMAL survives a killed process whole. A power cut may lose the last commits, whose pages are then fetched again.
       db.exec('PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
       if (version === 0) db.exec(`BEGIN; ${SCHEMA} COMMIT`);
-      return new Store(db);
+      return new Store(db, this.dir);
     } catch (error) {
       db.close();
       throw new UsageError(`cannot use ${this.path}: ${(error as Error).message}; --fresh discards it`);
     }
   }
 
-  /** The database must be closed. Its log goes first, so that it can never be applied to a new file. */
+  /** The database must be closed. Its journal goes first, so that it can never be applied to a new file. */
   erase(): void {
     for (const ending of ['-wal', '-shm', '']) rmSync(this.path + ending, { force: true });
   }
@@ -105,5 +109,7 @@ function connect(path: string): Database {
 
 /** A full or failing disk, as opposed to a fault in Windrow. */
 export function isDiskError(error: unknown): boolean {
-  return /^SQLITE_(?:FULL|IOERR|CANTOPEN|READONLY)/.test((error as { code?: string }).code ?? '');
+  return /^SQLITE_(?:FULL|IOERR|CANTOPEN|READONLY)|^E(?:NOSPC|DQUOT|FBIG|IO|ROFS)$/.test(
+    (error as { code?: string }).code ?? '',
+  );
 }

@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { Flaw } from '../extract/context.js';
+import type { Log } from './log.js';
 
 /** Stands, among further pages, for the record's first page. */
 export const FIRST_PAGE = 0;
@@ -20,7 +21,7 @@ export interface Outline {
   file?: { path: string; shown?: string | undefined };
 }
 
-/** What a request gave that records may need. `body` is the JSON list of its rows' fields. */
+/** What a request gave that records may need. `body` holds its rows' fields, packed. */
 export interface Part {
   outline: Outline;
   body: string;
@@ -35,12 +36,17 @@ export interface Draft extends Part {
 export class PartTable {
   private readonly sql;
   private lastDraftId: number;
+  /** A part is mostly wanted right after it has come. */
+  private latest: { request: number; part: Part } | undefined;
 
-  constructor(db: Database) {
+  constructor(
+    db: Database,
+    private readonly log: Log,
+  ) {
     this.sql = {
-      addPart: db.prepare('INSERT OR REPLACE INTO parts VALUES (?, ?, ?)'),
+      addPart: db.prepare('INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?)'),
       outline: db.prepare('SELECT outline FROM parts WHERE request = ?').pluck(),
-      part: db.prepare('SELECT outline, body FROM parts WHERE request = ?').raw(),
+      part: db.prepare('SELECT outline, start, end FROM parts WHERE request = ?').raw(),
       addDraft: db.prepare('INSERT INTO drafts VALUES (?, ?, ?, ?)'),
       draft: db.prepare('SELECT outline, body FROM drafts WHERE id = ?').raw(),
       setWaits: db.prepare('UPDATE drafts SET waits = ? WHERE id = ?'),
@@ -57,7 +63,10 @@ export class PartTable {
   }
 
   addPart(request: number, { outline, body }: Part): void {
-    this.sql.addPart.run(request, JSON.stringify(outline), body);
+    const start = this.log.size;
+    this.log.append(body);
+    this.sql.addPart.run(request, JSON.stringify(outline), start, this.log.size);
+    this.latest = { request, part: { outline, body } };
   }
 
   /** Undefined until the request has ended. */
@@ -67,7 +76,9 @@ export class PartTable {
   }
 
   partOf(request: number): Part {
-    return toPart(this.sql.part.get(request));
+    if (this.latest?.request === request) return this.latest.part;
+    const [outline, start, end] = this.sql.part.get(request) as [string, number, number];
+    return { outline: JSON.parse(outline), body: this.log.read(start, end).toString() };
   }
 
   nextDraftId(): number {
@@ -80,7 +91,8 @@ export class PartTable {
   }
 
   draft(id: number): Draft {
-    return toPart(this.sql.draft.get(id)) as Draft;
+    const [outline, body] = this.sql.draft.get(id) as [string, string];
+    return { outline: JSON.parse(outline), body };
   }
 
   setWaits(id: number, waits: number): void {
@@ -111,9 +123,4 @@ export class PartTable {
   responseOf<Response>(request: number): Response {
     return JSON.parse(this.sql.response.get(request) as string);
   }
-}
-
-function toPart(row: unknown): Part {
-  const [outline, body] = row as [string, string];
-  return { outline: JSON.parse(outline), body };
 }

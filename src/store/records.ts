@@ -1,45 +1,38 @@
 import type { Database } from 'better-sqlite3';
+import type { Log } from './log.js';
 
-export interface RecordBatch {
-  count: number;
-  /** JSON Lines in UTF-8, as they are output. */
-  lines: Buffer;
-}
-
-const BATCH_RECORDS = 1_000;
 const BATCH_BYTES = 512 << 10;
+const NEWLINE = 10;
 
+/** The pass's records, as the JSON Lines that are output. */
 export class RecordTable {
-  private readonly insert;
-  private readonly sizes;
-  private readonly lines;
-  /** Ids run from 1 with no gaps. */
-  count: number;
-  /** Outputs may read this far. */
+  private readonly claim;
   committed: number;
 
-  constructor(db: Database) {
-    this.insert = db.prepare('INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?)');
-    const range = 'FROM records WHERE id > ? AND id <= ?';
-    this.sizes = db.prepare(`SELECT octet_length(line) ${range} ORDER BY id`).pluck();
-    // One buffer for a batch: making one for each record costs more than storing it did.
-    this.lines = db.prepare(`SELECT CAST(group_concat(line, '') AS BLOB) ${range}`).pluck();
-    this.count = (db.prepare('SELECT max(id) FROM records').pluck().get() as number | null) ?? 0;
-    this.committed = this.count;
+  constructor(
+    db: Database,
+    readonly log: Log,
+    public count: number,
+  ) {
+    this.claim = db.prepare('INSERT OR IGNORE INTO identities VALUES (?)');
+    this.committed = count;
   }
 
   /** Gives false, and stores nothing, if a record of this identity is already there. */
-  add(table: string, identity: string | null, line: string): boolean {
-    const isNew = this.insert.run(this.count + 1, table, identity, line).changes > 0;
-    if (isNew) this.count++;
-    return isNew;
+  add(identity: string | null, line: string): boolean {
+    if (identity !== null && this.claim.run(identity).changes === 0) return false;
+    this.log.append(line);
+    this.count++;
+    return true;
   }
 
-  /** The next committed records after the first `cursor`. There must be some. */
-  after(cursor: number): RecordBatch {
-    const sizes = this.sizes.all(cursor, Math.min(cursor + BATCH_RECORDS, this.committed)) as number[];
-    let count = 0;
-    for (let bytes = 0; count < sizes.length && bytes < BATCH_BYTES; count++) bytes += sizes[count] as number;
-    return { count, lines: this.lines.get(cursor, cursor + count) as Buffer };
+  /** Some whole committed lines, from the byte at `cursor`. There must be some. */
+  linesFrom(cursor: number): Buffer {
+    for (let length = BATCH_BYTES; ; length *= 4) {
+      const bytes = this.log.read(cursor, Math.min(cursor + length, this.log.committed));
+      const end = bytes.lastIndexOf(NEWLINE) + 1;
+      if (end > 0) return bytes.subarray(0, end);
+      if (bytes.length < length) throw new Error('the state’s records are damaged');
+    }
   }
 }

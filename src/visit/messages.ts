@@ -68,7 +68,7 @@ export interface OutcomeRecord {
 export interface OutcomeRow {
   type: string;
   row: number;
-  /** As JSON. */
+  /** See `packFields`. */
   fields: string;
   merges: Link[][];
   missing?: Flaw[];

@@ -1,6 +1,7 @@
 import type { Flaw } from '../extract/context.js';
 import { isFilled } from '../extract/fields.js';
 import type { Harvest, OpenRow, PageRecord } from '../extract/harvester.js';
+import { packFields } from '../extract/packed-fields.js';
 import { keyOf } from '../extract/record.js';
 import { stringifyJson } from '../page/json.js';
 import type { OutcomeHarvest, OutcomeRecord, OutcomeRow } from './messages.js';
@@ -42,7 +43,7 @@ export function portableRecord({ type, fields, row, added }: PageRecord): Outcom
 }
 
 function portableRow({ type, fields, row, merges, missing }: OpenRow): OutcomeRow {
-  const portable: OutcomeRow = { type: type.name, row, fields: stringifyJson(fields), merges };
+  const portable: OutcomeRow = { type: type.name, row, fields: packFields(fields), merges };
   if (missing.length > 0) portable.missing = missing;
   return portable;
 }

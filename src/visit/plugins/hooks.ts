@@ -71,7 +71,7 @@ export class Hooks {
 
   /** Null if a plugin drops it. */
   async processRecord(record: PageRecord, response: PluginResponse): Promise<PageRecord | null> {
-    let fields: PluginRecord | null = structuredClone(record.fields);
+    let fields: PluginRecord | null = asJson(record.fields) as PluginRecord;
     await this.each('processRecord', async (plugin) => {
       if (fields === null) return;
       const result: unknown = await plugin.processRecord?.(fields, response);
