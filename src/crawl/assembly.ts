@@ -32,27 +32,25 @@ export class Assembly {
     if (lacking) return lacking;
     if (!Object.values(values).some(isFilled)) return null;
     const { layout, isIncomplete } = this;
-    return { type, fields: composeRecord(this.plan, type, values, { url: draft.outline.url, layout, isIncomplete }) };
+    return { type, fields: composeRecord(this.plan, type, values, { url: draft.origin.url, layout, isIncomplete }) };
   }
 
+  // Plain loops here and in the joiner: `flatMap` took a tenth of what a merge costs.
   private fieldsOf(first: Part, depth: number): Fields {
-    const { rows: [firstRow] = [] } = first.outline;
+    const firstRow = first.outline.rows?.[0];
     if (firstRow === undefined) return {};
     const type = typeNamed(this.plan, firstRow.type);
     if (depth > 0 && this.plan.layouts.has(type)) this.layout ??= type.name;
     const pages = first.outline.further ? this.pagesOf(first).slice(0, first.outline.mostPages) : [first];
-    const rows = pages.flatMap(({ outline }) => outline.rows ?? []);
-    for (const row of rows) if (row.missing) this.missing.push(...row.missing);
+    let body = '';
+    for (const page of pages) {
+      body += page.body;
+      for (const { missing } of page.outline.rows ?? []) if (missing) this.missing.push(...missing);
+    }
 
-    let fields = gathered(
-      pages.flatMap(({ body }) => unpackRows(body)),
-      type,
-    );
-    for (const index of type.merge.keys()) {
-      const ids = rows.flatMap(({ merges }) => merges[index] ?? []);
-      if (ids.length === 0) continue;
-      this.isIncomplete ||= depth >= LIMITS.mergeDepth;
-      const parts = depth >= LIMITS.mergeDepth ? [] : ids.flatMap((id) => this.take(id) ?? []);
+    let fields = gathered(unpackRows(body), type);
+    for (let index = 0; index < type.merge.length; index++) {
+      const parts = this.mergedBy(pages, index, depth);
       if (parts.length > 0)
         fields = overlaid(
           fields,
@@ -63,6 +61,20 @@ export class Assembly {
         );
     }
     return fields;
+  }
+
+  /** The parts that one of a type's merges leads to, from all these pages. */
+  private mergedBy(pages: Part[], index: number, depth: number): Part[] {
+    const parts = [];
+    for (const { outline } of pages) {
+      for (const { merges } of outline.rows ?? []) {
+        for (const id of merges[index] ?? []) {
+          const part = this.take(depth < LIMITS.mergeDepth ? id : UNREACHABLE);
+          if (part) parts.push(part);
+        }
+      }
+    }
+    return parts;
   }
 
   /** The pages of a record in their order, without those that only repeat another. */

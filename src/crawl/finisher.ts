@@ -40,9 +40,9 @@ export class Finisher {
     return this.queue.length + this.withPlugins;
   }
 
-  finish(id: number): void {
+  finish(id: number, draft?: Draft): void {
     if (this.hooks === undefined) {
-      this.assemble(id);
+      this.assemble(id, draft);
       return;
     }
     this.store.parts.setWaits(id, 0);
@@ -61,10 +61,9 @@ export class Finisher {
     while (this.withPlugins < MOST_WITH_PLUGINS && this.queue.length > 0) this.assemble(this.queue.shift() as number);
   }
 
-  private assemble(id: number): void {
+  private assemble(id: number, draft = this.store.parts.draft(id)): void {
     const { job, store, hooks } = this;
-    const draft = store.parts.draft(id);
-    const { self, row, request } = draft.outline;
+    const { self, row, request } = draft.origin;
     const requestOf = (file: FileOrder) =>
       store.requests.ownerOf(job.identity.requestKey({ url: file.url, purpose: 'download', file }));
     const assembly = new Assembly(job.plan, store.parts, requestOf);
@@ -73,7 +72,7 @@ export class Finisher {
     if (made === null || 'cause' in made) this.settle(id, draft, made);
     // The first record with a key is kept, and a whole one may yet come.
     else if (assembly.isIncomplete && made.type.key && !this.isLastCall) store.parts.setWaits(id, 0);
-    else if (hooks === undefined) this.settle(id, draft, { ...made, row });
+    else if (hooks === undefined) this.settle(id, draft, { type: made.type, fields: made.fields, row });
     else {
       this.withPlugins++;
       const processed = hooks.processRecord({ ...made, row }, store.parts.responseOf<PluginResponse>(request));
@@ -90,13 +89,13 @@ export class Finisher {
     this.withPlugins--;
     if (result === null) this.tally.droppedByPlugins++;
     if (result instanceof Error)
-      countFailure(this.tally, { cause: result.code, message: hide(result.message) }, draft.outline.url);
+      countFailure(this.tally, { cause: result.code, message: hide(result.message) }, draft.origin.url);
     const isRecord = result !== null && !(result instanceof Error);
     this.settle(id, draft, isRecord ? { ...result, fields: mapStrings(result.fields, hide) } : null);
     this.feedPlugins();
   }
 
-  private settle(id: number, { outline: { url, page } }: Draft, made: PageRecord | Flaw | null): void {
+  private settle(id: number, { origin: { url, page } }: Draft, made: PageRecord | Flaw | null): void {
     const record = made === null || 'cause' in made ? made : portableRecord(made);
     if (record !== null && 'cause' in record) countFlaw(this.tally, record, url);
     else if (record !== null && this.recorder.add(record, page) && (made as PageRecord).fields._incomplete)

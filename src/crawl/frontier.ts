@@ -40,6 +40,10 @@ export class Frontier {
     return this.table.count - this.tally.sideRequests >= this.maxPages;
   }
 
+  get lastId(): number {
+    return this.table.count;
+  }
+
   addStarts(links: Link[]): void {
     this.admitAll(links, 0, null);
   }

@@ -12,6 +12,8 @@ import { countIn, type Tally } from './tally.js';
 
 type Open = NonNullable<OutcomeHarvest['open']>;
 
+const isAsked = (id: number | undefined) => id !== undefined;
+
 /**
  * Queues the pages and files that records need, and knows when a record has them all.
  * A part never waits for anything, and a record waits only for requests, all of which end: so nothing can deadlock.
@@ -29,20 +31,21 @@ export class Joiner {
   addDrafts(request: StoredRequest, { rows, continuation, url }: Open, page: string | undefined): void {
     const { parts, job } = this;
     for (const row of rows) {
-      const id = parts.nextDraftId();
+      const [id, lastBefore] = [parts.nextDraftId(), this.frontier.lastId];
       const { outline, body } = this.partOf(request, [row], continuation, id);
       const type = typeNamed(job.plan, row.type);
       const self = type.merged.includes(type)
         ? job.identity.requestKey({ ...request.target, as: type.as, purpose: 'merge' })
         : undefined;
-      const waits = this.need(id, outline);
-      parts.addDraft(id, waits, { outline: { ...outline, url, row: row.row, request: request.id, page, self }, body });
-      if (waits === 0) this.finisher.finish(id);
+      const waits = this.need(id, outline, lastBefore);
+      const draft = { origin: { url, row: row.row, request: request.id, page, self }, outline, body };
+      parts.addDraft(id, waits, draft);
+      if (waits === 0) this.finisher.finish(id, draft);
     }
   }
 
   addPage(request: StoredRequest, opens: Open[]): void {
-    const rows = opens.flatMap((open) => open.rows);
+    const rows = ([] as OutcomeRow[]).concat(...opens.map((open) => open.rows));
     const continuation = opens.find((open) => open.continuation)?.continuation;
     this.end(request.id, this.partOf(request, rows, continuation, request.target.recordId));
   }
@@ -54,29 +57,31 @@ export class Joiner {
 
   private end(request: number, part: Part): void {
     this.parts.addPart(request, part);
-    for (const [draft, before] of this.parts.waitingFor(request)) {
-      const waits = before - 1 + this.need(draft, part.outline);
-      if (waits === 0) this.finisher.finish(draft);
-      else if (waits !== before) this.parts.setWaits(draft, waits);
+    for (const [id, before] of this.parts.waitingFor(request)) {
+      const waits = before - 1 + this.need(id, part.outline, this.frontier.lastId);
+      if (waits === 0) this.finisher.finish(id);
+      else if (waits !== before) this.parts.setWaits(id, waits);
     }
   }
 
-  /** Notes all that a draft needs through this outline, and gives how many of those requests are yet to end. */
-  private need(draft: number, first: Outline): number {
+  /**
+   * Notes all that a draft needs through this outline, and gives how many of those requests are yet to end.
+   * Those after `lastBefore` have only just been queued.
+   */
+  private need(draft: number, first: Outline, lastBefore: number): number {
     const outlines = [first];
     let waits = 0;
-    for (const { rows = [], further = [], files = [], sameAs = UNREACHABLE } of outlines) {
-      for (const id of [
-        ...rows.flatMap(({ merges }) => merges.flat()),
-        ...further.map((page) => page.id),
-        ...files,
-        sameAs,
-      ]) {
-        if (id <= FIRST_PAGE || !this.parts.addNeed(id, draft)) continue;
-        const outline = this.parts.outlineOf(id);
-        if (outline) outlines.push(outline);
-        else waits++;
-      }
+    const note = (id: number) => {
+      if (id <= FIRST_PAGE || !this.parts.addNeed(id, draft)) return;
+      const outline = id > lastBefore ? undefined : this.parts.outlineOf(id);
+      if (outline) outlines.push(outline);
+      else waits++;
+    };
+    for (const { rows = [], further, files, sameAs } of outlines) {
+      for (const { merges } of rows) for (const ids of merges) ids.forEach(note);
+      for (const { id } of further ?? []) note(id);
+      files?.forEach(note);
+      if (sameAs !== undefined) note(sameAs);
     }
     return waits;
   }
@@ -88,16 +93,16 @@ export class Joiner {
     recordId: number | undefined,
   ): Part {
     const { plan, hooks } = this.job;
-    const ask = (target: Target) => this.frontier.addPart(hooks ? { ...target, recordId } : target, request) ?? [];
+    const ask = (target: Target) => this.frontier.addPart(hooks ? { ...target, recordId } : target, request);
     const merges = request.target.trail?.merges ?? 0;
-    const askToMerge = ({ pageNumber: _, ...link }: Link) =>
+    const askToMerge = (link: Link) =>
       merges >= LIMITS.mergeDepth ? UNREACHABLE : ask({ ...link, purpose: 'merge', trail: { merges: merges + 1 } });
     const body = rows.map(({ fields }) => fields).join('');
     const outline: Outline = {
       rows: rows.map(({ type, merges, missing }) => ({
         type,
         missing,
-        merges: merges.map((links) => links.flatMap(askToMerge)),
+        merges: merges.map((links) => links.map(askToMerge).filter(isAsked)),
       })),
     };
     if (continuation) {
@@ -106,14 +111,17 @@ export class Joiner {
       outline.further = this.furtherPages(request.target, continuation, ask);
     }
     if (plan.downloads)
-      outline.files = plan.files.ordersIn(body).flatMap((file) => ask({ url: file.url, purpose: 'download', file }));
+      outline.files = plan.files
+        .ordersIn(body)
+        .map((file) => ask({ url: file.url, purpose: 'download', file }))
+        .filter(isAsked);
     return { outline, body };
   }
 
   private furtherPages(
     here: Target,
     { links, contentHash, isGuess, most, isLimited }: Continuation,
-    ask: (target: Target) => number | never[],
+    ask: (target: Target) => number | undefined,
   ) {
     const { identity } = this.job;
     const before: Trail = here.purpose === 'continue' ? (here.trail as Trail) : { merges: here.trail?.merges };
@@ -140,7 +148,7 @@ export class Joiner {
         ...(isGuess && { isGuess }),
       };
       return [ask({ ...link, pageNumber: counted, purpose: 'continue', trail })]
-        .flat()
+        .filter(isAsked)
         .map((id) => ({ id, pageNumber }));
     });
   }

@@ -155,7 +155,7 @@ export class Settler {
     if (isPart(target))
       joiner.addPage(
         request,
-        harvests.flatMap(({ open }) => open ?? []),
+        harvests.map(({ open }) => open).filter((open) => open !== undefined),
       );
     else for (const { blankRows = 0 } of harvests) tally.blankRows += blankRows;
     tally.droppedByPlugins += outcome.dropped ?? 0;

@@ -29,7 +29,8 @@ export interface Part {
 
 /** A record that waits for parts. */
 export interface Draft extends Part {
-  outline: Outline & { url: string; row: number; request: number; page: string | undefined; self?: string | undefined };
+  /** `page`: its page's key, if that may be read twice. `self`: the key of that page as a merge, if it may be one. */
+  origin: { url: string; row: number; request: number; page: string | undefined; self: string | undefined };
 }
 
 /** Half-built records, the parts that they are built of, and which needs which. */
@@ -86,13 +87,14 @@ export class PartTable {
   }
 
   /** `waits`: how many of the requests that it needs have not ended. */
-  addDraft(id: number, waits: number, { outline, body }: Draft): void {
-    this.sql.addDraft.run(id, waits, JSON.stringify(outline), body);
+  addDraft(id: number, waits: number, { origin, outline, body }: Draft): void {
+    this.sql.addDraft.run(id, waits, JSON.stringify([origin, outline]), body);
   }
 
   draft(id: number): Draft {
-    const [outline, body] = this.sql.draft.get(id) as [string, string];
-    return { outline: JSON.parse(outline), body };
+    const [json, body] = this.sql.draft.get(id) as [string, string];
+    const [origin, outline] = JSON.parse(json);
+    return { origin, outline, body };
   }
 
   setWaits(id: number, waits: number): void {

@@ -187,7 +187,7 @@ export interface KeptLinks {
 }
 
 function targetOf(url: string, details: string | null): Target {
-  return details === null ? { url } : { url, ...JSON.parse(details) };
+  return details === null ? { url } : Object.assign(JSON.parse(details), { url });
 }
 
 function detailsOf({ url: _url, ...details }: Target): string | null {
