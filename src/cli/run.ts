@@ -14,7 +14,7 @@ export async function runCommand(
   const stdout = process.stdout.isTTY ? sharedScreen(() => display?.clear()) : process.stdout;
   const interrupt = new AbortController();
   const output = options.output?.map((target) => (target === '-' ? stdout : target));
-  const crawl = run(rule, { ...options, output, fallbackOutput: stdout, signal: interrupt.signal });
+  const crawl = run(rule, { ...options, output, fallbackOutput: stdout, signal: interrupt.signal, ownsProcess: true });
   display = await showProgress(crawl);
 
   // The state is safe at any moment, so a second signal may end the process on the spot.

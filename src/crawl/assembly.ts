@@ -9,6 +9,15 @@ import { stringifyJson } from '../page/json.js';
 import { LIMITS } from '../rule/defaults.js';
 import { type Draft, FIRST_PAGE, type Part, type PartTable, UNREACHABLE } from '../store/parts.js';
 
+/** A page under a second address, or past the end, repeats another. A few words between other pages may just be the same. */
+function withoutRepeats(pages: Part[]): Part[] {
+  const seen = new Set<unknown>();
+  const hashes = pages.map((page) => page.outline.contentHash ?? page);
+  const isNew = hashes.map((hash) => seen.size < seen.add(hash).size);
+  const lastNew = isNew.lastIndexOf(true);
+  return pages.filter(({ outline }, at) => isNew[at] || (outline.isSlight && at < lastNew && hashes[at] !== hashes[0]));
+}
+
 /** Puts one record together from its draft and its parts, all of whose requests have ended. */
 export class Assembly {
   isIncomplete = false;
@@ -100,10 +109,7 @@ export class Assembly {
     const isNumbered =
       present.every((id) => !Number.isNaN(numberOf(id))) && new Set(present.map(numberOf)).size === present.length;
     if (isNumbered) present.sort((a, b) => numberOf(a) - numberOf(b));
-    const contents = new Set<unknown>();
-    return present
-      .map((id) => pages.get(id) as Part)
-      .filter((page) => contents.size < contents.add(page.outline.contentHash ?? page).size);
+    return withoutRepeats(present.map((id) => pages.get(id) as Part));
   }
 
   /** The part, unless the record already has it or it could not be had. */

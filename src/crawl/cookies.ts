@@ -85,15 +85,22 @@ export class Cookies {
     }
   }
 
+  get hasUnsaved(): boolean {
+    return this.unsaved.size > 0;
+  }
+
   /** Writes what has changed into the open transaction. */
-  save(): void {
+  save(mask: (value: string) => string): void {
     for (const [site, jar] of this.unsaved) {
       const byUse = allIn(jar).sort(
         (a, b) => Number(b.lastAccessed) - Number(a.lastAccessed) || b.creationIndex - a.creationIndex,
       );
       for (const { domain, path, key } of byUse.slice(MOST.perSite))
         jar.store.removeCookie(domain, path, key, () => {});
-      this.table?.set(site, JSON.stringify(jar.serializeSync()));
+      this.table?.set(
+        site,
+        JSON.stringify(jar.serializeSync(), (key, value) => (key === 'value' ? mask(value) : value)),
+      );
     }
     this.unsaved.clear();
   }

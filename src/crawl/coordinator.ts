@@ -1,4 +1,5 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
+import { Vault } from '../extract/vault.js';
 import type { Store } from '../store/store.js';
 import type { Outcome } from '../visit/messages.js';
 import type { Runner, RunnerListener } from '../visit/runner.js';
@@ -103,6 +104,11 @@ export class Coordinator implements Control {
     wait.then((result) => this.step(() => work(result)), this.fault);
   }
 
+  /** For text that may hold a secret. */
+  notify(message: string): void {
+    this.options.events.emit('notice', new Vault(this.job.plan.secrets, this.outgoing.secrets).hide(message));
+  }
+
   stop(reason: string): void {
     this.options.onStop(reason);
   }
@@ -139,6 +145,7 @@ export class Coordinator implements Control {
     });
     this.runner = createRunner({
       onOutcomes: (outcomes, answered) => this.step(() => this.receive(outcomes, answered)),
+      onNotice: (message) => this.notify(message),
       onFault: this.fault,
     });
     const commitTimer = setInterval(() => this.guarded(() => this.commitSoon()), COMMIT_EVERY_MS);
@@ -209,7 +216,7 @@ export class Coordinator implements Control {
   private commit(): void {
     this.committedAt = clock();
     const { store, tally, options } = this;
-    this.outgoing.cookies.save();
+    if (!this.session?.isLoggingIn) this.outgoing.saveCookies();
     if (store.hasChanges) {
       store.setFact('tally', tally);
       store.setFact('redirectHosts', [...this.job.scope.redirectHosts]);

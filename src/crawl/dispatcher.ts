@@ -120,6 +120,7 @@ export class Dispatcher {
     const failure = outcome.kind === 'failed' ? outcome.failure : undefined;
     const isProxyAtFault = failure?.cause === 'proxy failed';
     if (proxy !== undefined && !isProxyAtFault) outgoing.proxies.noteSuccess(proxy);
+    if (proxy !== undefined && (failure || outcome.kind === 'blocked')) outgoing.proxies.noteDoubt(proxy, outcome.id);
     const hasOtherProxy = isProxyAtFault && outgoing.proxies.noteFailure(proxy as string, now);
     if (outcome.kind === 'failed' && failure?.isPassing) host.pauseUntil(now + hostPauseMs(outcome.retryAfterMs ?? 0));
 
@@ -148,7 +149,7 @@ export class Dispatcher {
       outcome.kind === 'expired' ||
       (outcome.kind === 'redirect' && session?.isLoginPage(outcome.location, url))
     ) {
-      if (session?.noteExpiry(request.id, url, generation)) settler.askAgain(request);
+      if (session?.noteExpiry(request.id, url, generation, this.gates.scheduler.waiting)) settler.askAgain(request);
       else settler.fail(request, LOGGED_OUT);
     } else {
       if (outcome.kind === 'redirect') this.outsets.set(request.id, { host, sentAt, generation });

@@ -52,9 +52,10 @@ export class Errands {
 
   /** Reads a page that needs no fetching. */
   async read(supplied: PageInput, { as }: Pick<Target, 'as'>, options: VisitOptions): Promise<Reading | Ending> {
+    // Nothing is sent, so the address needs no secret, which a login may have yet to give.
     const request: Request = {
       id: 0,
-      url: supplied.url,
+      url: this.job.plan.secrets.show(supplied.url),
       as,
       isTrusted: true,
       reach: 'public',

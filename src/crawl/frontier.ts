@@ -1,5 +1,4 @@
 import { shortHash } from '../extract/paging.js';
-import { typeNamed } from '../extract/plan.js';
 import type { Link } from '../extract/request-template.js';
 import { hostOf } from '../page/url.js';
 import { UNREACHABLE } from '../store/parts.js';
@@ -11,7 +10,7 @@ import { Judge, type Verdict } from './judge.js';
 import { RecentMap } from './recent-map.js';
 import type { Scheduler } from './scheduler.js';
 import { countFailure, countIn, type Tally } from './tally.js';
-import { TrapGuard } from './traps.js';
+import { type Sighting, TrapGuard } from './traps.js';
 
 const RECENT_LINKS = 60_000;
 
@@ -48,10 +47,10 @@ export class Frontier {
     this.admitAll(links, 0, null);
   }
 
-  /** Queues what is new among a page's links. `wasFruitful`: the page gave records. */
-  addLinks(from: StoredRequest, links: KeptLinks, wasFruitful: boolean): void {
-    const { rule, tables } = this.job.plan;
-    const guard = rule.scope.traps === false ? undefined : new TrapGuard(from.target, !wasFruitful && tables.size > 0);
+  /** Queues what is new among a page's links. Without a sighting they cannot be traps. */
+  addLinks(from: StoredRequest, links: KeptLinks, sighting?: Sighting): void {
+    const guard =
+      sighting && this.job.plan.rule.scope.traps !== false ? new TrapGuard(from.target, sighting) : undefined;
     if (this.maxDepth === Number.POSITIVE_INFINITY) {
       this.spread(from.id, from.depth, links, guard);
       return;
@@ -65,7 +64,7 @@ export class Frontier {
 
   /** A request that redirected to a page already seen may be a shorter way to it. */
   noteShortCut(request: StoredRequest, target: Target): void {
-    if (this.maxDepth !== Number.POSITIVE_INFINITY) this.addLinks(request, { deeper: [], level: [target] }, true);
+    if (this.maxDepth !== Number.POSITIVE_INFINITY) this.addLinks(request, { deeper: [], level: [target] });
   }
 
   /** The request for a part of a record, whatever the depth and page limits; undefined if the rule keeps it out. */
@@ -76,16 +75,6 @@ export class Frontier {
       return 'refusal' in verdict && verdict.refusal !== 'URL too long' ? undefined : UNREACHABLE;
     }
     return this.enqueue(verdict.key, target, from.depth, from.id) ? this.table.count : this.table.ownerOf(verdict.key);
-  }
-
-  /** Whether a page that was merely followed is known to continue another page's record. */
-  isFurtherPage({ target, from }: StoredRequest, typeName: string): boolean {
-    if (!this.job.plan.joins || from === null || target.as !== undefined) return false;
-    const type = typeNamed(this.job.plan, typeName);
-    return (
-      type.continue !== undefined &&
-      this.table.ownerOf(this.job.identity.requestKey({ ...target, as: type.as, purpose: 'continue' })) !== undefined
-    );
   }
 
   /** The keys of the links that are in scope. */
@@ -119,17 +108,27 @@ export class Frontier {
       const cacheKey = cacheKeyOf(link);
       const metAt = this.recent.get(cacheKey);
       if (metAt !== undefined && (raised === undefined || metAt <= depth)) continue;
-      const target = toTarget(link);
-      const screened = guard?.screen(target) ?? target;
-      if (typeof screened === 'string') countIn(this.tally.skipped, `a crawler trap: ${screened}`, target.url);
-      else {
-        this.recent.set(cacheKey, depth);
-        unmet.push(screened);
-      }
+      this.recent.set(cacheKey, depth);
+      unmet.push(toTarget(link));
     }
     // Next pages first: one that is also an ordinary link should keep its place in the list.
     if (level.length > 0) this.admitAll(level, depth, id, raised);
-    if (unmet.length > 0) this.admitAll(unmet, depth + 1, id, raised);
+    if (unmet.length > 0) this.admitAll(guard ? this.withoutTraps(unmet, guard) : unmet, depth + 1, id, raised);
+  }
+
+  private withoutTraps(links: Target[], guard: TrapGuard): Target[] {
+    const kept = [];
+    for (const [index, screened] of guard.screen(links).entries()) {
+      const link = links[index] as Target;
+      if (typeof screened !== 'string') kept.push(screened);
+      else {
+        // Another page may link to it in earnest.
+        this.recent.delete(cacheKeyOf(link));
+        this.recent.delete(link.url);
+        countIn(this.tally.skipped, `a crawler trap: ${screened}`, link.url);
+      }
+    }
+    return kept;
   }
 
   private admitAll(targets: Target[], depth: number, parent: number | null, raised?: Raised[]): void {

@@ -23,23 +23,25 @@ export class Identity {
   }
 
   /** The resource, whatever it is wanted for. */
-  resourceKey({ url, method, body, headers, isPagedByHeaders, asked }: Target): string {
+  resourceKey({ url, method, body, turn, asked }: Target): string {
     let key = url.includes('%') ? url.replace(/%[\da-f]{2}/gi, normalEscape) : url;
     if (key.includes('?') || this.ignored) key = this.withNormalQuery(key);
     for (const [regex, replacement] of this.rewrites) key = key.replace(regex, replacement);
     // A secret is the same whether the rule or a page wrote it.
     key = this.secrets.show(key);
+    if (turn !== undefined) key += ` turn ${turn}`;
     // A search form often leads to one results page for every query.
     if (method === undefined && asked?.method !== undefined) return `${key} after ${this.resourceKey(asked)}`;
-    if (method === undefined && !isPagedByHeaders) return key;
-    return `${key} ${method ?? 'GET'} ${shortHash(isPagedByHeaders ? JSON.stringify(headers) : (body ?? ''))}`;
+    return method === undefined ? key : `${key} ${method} ${shortHash(body ?? '')}`;
   }
 
   requestKey(target: Target): string {
     const key = this.resourceKey(target);
-    const { as, purpose, file } = target;
+    const { as, purpose, file, lent } = target;
     const typed = as === undefined ? key : `${key} as ${as}`;
     if (file !== undefined) return `${key} into ${file.dir} ${file.name ?? ''}`;
+    // What the page gives then depends on the record that asks.
+    if (lent && purpose === 'merge') return `${typed} for merge with ${shortHash(JSON.stringify(lent))}`;
     return purpose === undefined ? typed : `${typed} for ${purpose}`;
   }
 

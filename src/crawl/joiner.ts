@@ -12,6 +12,9 @@ import { countIn, type Tally } from './tally.js';
 
 type Open = NonNullable<OutcomeHarvest['open']>;
 
+/** Pages with no text, such as those of a gallery, are alike without being the end. */
+const MOST_SLIGHT_REPEATS = 10;
+
 const isAsked = (id: number | undefined) => id !== undefined;
 
 /**
@@ -107,6 +110,7 @@ export class Joiner {
     };
     if (continuation) {
       outline.contentHash = continuation.contentHash;
+      outline.isSlight = continuation.isSlight;
       if (continuation.isLimited) outline.mostPages = continuation.most;
       outline.further = this.furtherPages(request.target, continuation, ask);
     }
@@ -120,12 +124,17 @@ export class Joiner {
 
   private furtherPages(
     here: Target,
-    { links, contentHash, isGuess, most, isLimited }: Continuation,
+    { links, contentHash, isSlight, isGuess, most, isLimited }: Continuation,
     ask: (target: Target) => number | undefined,
   ) {
     const { identity } = this.job;
     const before: Trail = here.purpose === 'continue' ? (here.trail as Trail) : { merges: here.trail?.merges };
-    if (before.contentHash === contentHash) return [];
+    const repeats = before.contentHash === contentHash ? (before.repeats ?? 0) + 1 : 0;
+    if (repeats >= (isSlight && !isGuess ? MOST_SLIGHT_REPEATS : 1)) {
+      if (links.length > 0 && !isGuess)
+        countIn(this.tally.listEnds, 'a further page only repeated the one before', here.url);
+      return [];
+    }
     const { firstPage = identity.resourceKey(here), pages = 1 } = before;
     let counted = here.pageNumber ?? 1;
     return links.flatMap((link, index) => {
@@ -145,6 +154,7 @@ export class Joiner {
         firstPage,
         pages: pages + 1,
         contentHash,
+        repeats,
         ...(isGuess && { isGuess }),
       };
       return [ask({ ...link, pageNumber: counted, purpose: 'continue', trail })]

@@ -2,7 +2,7 @@ import type { Context, Fields } from '../extract/context.js';
 import type { Login } from '../extract/login.js';
 import type { Link } from '../extract/request-template.js';
 import type { PageInput } from '../page/page.js';
-import type { Ending } from '../visit/messages.js';
+import { type Ending, failed } from '../visit/messages.js';
 import { refreshTarget } from '../visit/refresh.js';
 import type { Trip } from '../visit/trip.js';
 import { type Errands, failureOf } from './errands.js';
@@ -41,6 +41,8 @@ export async function logIn(job: Job, errands: Errands): Promise<LoginResult> {
     const look = (context: Context): Ending => {
       const alarm = job.plan.blocked?.(context, 'blocked') && !supplied;
       if (alarm) return { kind: 'blocked' };
+      if (steps[index]?.isRefused(context, link))
+        return failed({ cause: 'the login form came back', message: 'are the credentials right?', isPassing: false });
       const found = {
         url: context.page.url,
         vars: steps[index]?.readVars(context) ?? {},

@@ -1,3 +1,4 @@
+import { Vault } from '../extract/vault.js';
 import type { Reach } from '../fetch/http.js';
 import { hostOf, originOf, pathStartOf } from '../page/url.js';
 import { wildcardRegex } from '../rule/regex.js';
@@ -30,16 +31,14 @@ export class Outgoing {
     this.secrets = job.secretValues;
   }
 
+  /** A login may set a cookie before it is known to be a secret, so they are masked only now. */
+  saveCookies(): void {
+    if (this.cookies.hasUnsaved) this.cookies.save(new Vault(this.job.plan.secrets, this.secrets).mask);
+  }
+
   toRequest(id: number, target: Target, from: string | null): Request {
     const { plan, scope, hooks } = this.job;
-    const {
-      trail: _trail,
-      list: _list,
-      isPagedByHeaders: _isPagedByHeaders,
-      hops: _hops,
-      headers: own,
-      ...order
-    } = target;
+    const { trail: _trail, list: _list, turn: _turn, hops: _hops, headers: own, ...order } = target;
     const { url } = target;
     const host = hostOf(url);
     const isNamed = scope.names(host);
@@ -55,8 +54,9 @@ export class Outgoing {
     const request: Request = { id, ...order, headers, isTrusted, reach: isNamed ? 'any' : this.reach };
     const cookie = this.cookies.headerFor(url, written, isTrusted);
     if (cookie !== undefined) request.cookie = cookie;
-    if (this.job.proxies.length > 0) request.proxy = this.proxies.next(clock()) as string;
+    if (this.job.proxies.length > 0) request.proxy = this.proxies.next(clock(), id);
     if (!plan.secrets.isEmpty) request.secrets = this.secrets;
+    if (target.file) request.fileKey = this.job.identity.requestKey({ ...target, url: target.file.url });
     if (hooks)
       request.forPlugins = { role: roleOf(target, from === null, plan), from: from && plan.secrets.show(from) };
     if (plan.renders) {

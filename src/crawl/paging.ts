@@ -1,7 +1,9 @@
-import { shortHash } from '../extract/paging.js';
+import { type NextLink, shortHash } from '../extract/paging.js';
 import type { RequestTable, Target } from '../store/requests.js';
 import type { OutcomeHarvest } from '../visit/messages.js';
 import type { Frontier } from './frontier.js';
+import type { Identity } from './identity.js';
+import { restarted } from './redirects.js';
 
 /**
  * Whether a page of a paged list has a row, or a link in scope or to merge, that its earlier pages did not.
@@ -16,4 +18,11 @@ export function bringsNews(list: number, harvests: OutcomeHarvest[], table: Requ
   const hasNews = items.some((hashes) => !hashes.some((hash) => table.hasListItem(list, hash)));
   for (const hash of new Set(items.flat())) table.addListItem(list, hash);
   return hasNews;
+}
+
+/** A scroll id, or a place that the session keeps, gives page after page for one and the same request. */
+export function nextTarget({ isMade, ...next }: NextLink, here: Target, list: number, identity: Identity): Target {
+  const { turn: _turn, ...asked } = restarted(here);
+  const isSame = isMade && identity.resourceKey(next) === identity.resourceKey(asked);
+  return { ...next, list, ...(isSame && { turn: `${list} ${next.position.pagesBefore}` }) };
 }

@@ -1,3 +1,5 @@
+import { RecentMap } from './recent-map.js';
+
 const BENCH_MS = { first: 5_000, most: 300_000 };
 
 /** Hands out the rule's proxies in turn, and passes over those that have failed, for longer each time. */
@@ -5,15 +7,27 @@ export class Proxies {
   private turn = 0;
   private readonly benched = new Map<string, { until: number; forMs: number }>();
 
-  constructor(private readonly urls: string[] = []) {}
+  private readonly failedWith = new RecentMap<number, string>(10_000);
 
-  next(now: number): string | undefined {
+  constructor(private readonly urls: string[]) {}
+
+  /** A request that has failed gets another proxy than before. */
+  next(now: number, request: number): string {
     const { urls } = this;
+    const inTurn = () => urls[this.turn++ % urls.length] as string;
+    const failedWith = this.failedWith.get(request);
+    let fallback: string | undefined;
     for (const _ of urls) {
-      const url = urls[this.turn++ % urls.length] as string;
-      if (this.isReady(url, now)) return url;
+      const url = inTurn();
+      if (this.isReady(url, now) && url !== failedWith) return url;
+      if (this.isReady(url, now)) fallback = url;
     }
-    return urls.length === 0 ? undefined : urls[this.turn++ % urls.length];
+    return fallback ?? inTurn();
+  }
+
+  /** The request failed, and the proxy may or may not be to blame. */
+  noteDoubt(url: string, request: number): void {
+    this.failedWith.set(request, url);
   }
 
   /** Gives true if another is left that has not failed since it last worked. */

@@ -13,6 +13,11 @@ export class RecentMap<Key, Value> {
     return stale;
   }
 
+  delete(key: Key): void {
+    this.newer.delete(key);
+    this.older.delete(key);
+  }
+
   set(key: Key, value: Value): void {
     if (this.newer.size >= this.size) [this.older, this.newer] = [this.newer, new Map()];
     this.newer.set(key, value);

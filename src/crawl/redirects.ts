@@ -1,4 +1,5 @@
 import type { Failure } from '../fetch/failure.js';
+import { routeOf } from '../page/url.js';
 import type { Target } from '../store/requests.js';
 
 /** The request that a redirect asks for, as a browser would make it; or a failure if there have been too many. */
@@ -13,7 +14,7 @@ export function followRedirect(target: Target, status: number, location: string,
     };
   }
   const { url, method, body, headers: sent, ...rest } = target;
-  const moved = { url: location, hops, asked: target.asked ?? { url, method, body, headers: sent } };
+  const moved = { url: location + routeOf(url), hops, asked: target.asked ?? { url, method, body, headers: sent } };
   const turnsToGet = status === 303 ? method !== 'HEAD' : status <= 302 && method === 'POST';
   if (!turnsToGet) return { ...target, ...moved };
   const { 'content-type': _type, ...headers } = sent ?? {};

@@ -11,7 +11,7 @@ export type Refusal =
 
 /** As a whole word of the path or a parameter, so that /blog/how-to-logout-safely is left in. */
 const LOGOUT =
-  /(?:[/=?&.!_](?:do|user|member|account)?_?(?:log|sign)[-_]?(?:out|off)|[/=]loginout|=(?:exit|quit))(?:$|[/?&;.=])/i;
+  /(?:[/=?&.!_](?:do|user|member|account)?[-_]?(?:log(?:in)?[-_]?out|log[-_]?off|sign[-_]?out)(?:[-_]?(?:user|now|all|page|action))?|[?&](?:a|act|action|do|op|mod)=(?:exit|quit))(?:$|[/?&;.=])/i;
 /** A browser is told of no more start hosts than this. */
 const HOSTS_FOR_BROWSER = 100;
 

@@ -1,3 +1,4 @@
+import { LOGIN_WORDS } from '../extract/login.js';
 import { pathStartOf } from '../page/url.js';
 import type { Store } from '../store/store.js';
 import { Errands } from './errands.js';
@@ -11,8 +12,8 @@ const MOST_VAIN_LOGINS = { atFirst: 2, later: 3 };
 /** A page that seems logged out this often, each time in a session that was new to it, just looks that way. */
 const MOST_EXPIRIES = 3;
 
-/** A login's steps may also visit ordinary pages, to which a site redirects in earnest. */
-const LOGIN_WORDS = /(?:log|sign)[-_]?(?:in|on)|logging|passport/i;
+/** Pages that the account may not see gather at the end of the queue, where no other page shows that the login holds. */
+const MOST_FORBIDDEN_AT_END = 50;
 
 /** What the session needs of the coordinator. */
 export interface Control {
@@ -63,12 +64,13 @@ export class Session {
   }
 
   /** Gives true if the request should be made again. */
-  noteExpiry(id: number, url: string, generation: number): boolean {
+  noteExpiry(id: number, url: string, generation: number, waiting: number): boolean {
     if (generation !== this.generation) return true;
     const count = (this.expiries.get(id) ?? 0) + 1;
     this.expiries.set(id, count);
     if (count >= MOST_EXPIRIES && this.hasWorked) return false;
     if (this.vainLogins >= MOST_VAIN_LOGINS[this.hasWorked ? 'later' : 'atFirst']) {
+      if (this.hasWorked && waiting < MOST_FORBIDDEN_AT_END) return false;
       this.control.stop(
         `the login does not hold: after ${this.vainLogins} logins, ${url} still shows no session; are the credentials right?`,
       );

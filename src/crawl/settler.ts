@@ -1,3 +1,4 @@
+import { typeNamed } from '../extract/plan.js';
 import type { Failure } from '../fetch/failure.js';
 import { hostOf } from '../page/url.js';
 import { isPart, type KeptLinks, type StoredRequest, type Target } from '../store/requests.js';
@@ -5,10 +6,11 @@ import type { Store } from '../store/store.js';
 import type { Ending, Outcome, OutcomeHarvest, PageOutcome } from '../visit/messages.js';
 import type { Emitter } from './events.js';
 import type { Frontier } from './frontier.js';
+import { isFurtherPage } from './further-pages.js';
 import { clock } from './host.js';
 import type { Job } from './job.js';
 import type { Joiner } from './joiner.js';
-import { bringsNews } from './paging.js';
+import { bringsNews, nextTarget } from './paging.js';
 import type { Recorder } from './recorder.js';
 import type { Redirector } from './redirector.js';
 import { followRedirect, restarted } from './redirects.js';
@@ -128,12 +130,12 @@ export class Settler {
     const typed = as === undefined ? {} : { as };
     const pages = sitemap.pages.map((url): Target => ({ url, ...typed }));
     const sitemaps = sitemap.sitemaps.map((url): Target => ({ url, ...typed, purpose: 'sitemap' }));
-    this.ledger.frontier.addLinks(request, { deeper: [], level: [...pages, ...sitemaps] }, true);
+    this.ledger.frontier.addLinks(request, { deeper: [], level: [...pages, ...sitemaps] });
     this.noteRead(request, { status: 200, bytes }, 0);
   }
 
   private read(request: StoredRequest, outcome: PageOutcome): void {
-    const { tally, store, frontier, joiner } = this.ledger;
+    const { job, tally, store, frontier, joiner } = this.ledger;
     const { id, target } = request;
     const { harvests } = outcome;
     const recordsBefore = store.records.count;
@@ -149,7 +151,7 @@ export class Settler {
     for (const harvest of isStale && target.list !== undefined ? [] : harvests) {
       if (!isPart(target)) gaveRows = this.record(request, harvest) || gaveRows;
       links.deeper = links.deeper.length === 0 ? harvest.links : links.deeper.concat(harvest.links);
-      if (harvest.next && !isStale) links.level.push({ ...harvest.next, list });
+      if (harvest.next && !isStale) links.level.push(nextTarget(harvest.next, target, list, job.identity));
       if (harvest.isAtLimit) countIn(tally.listEnds, 'next.limit was reached', target.url);
     }
     if (isPart(target))
@@ -160,15 +162,17 @@ export class Settler {
     else for (const { blankRows = 0 } of harvests) tally.blankRows += blankRows;
     tally.droppedByPlugins += outcome.dropped ?? 0;
     for (const flaw of outcome.flaws) countFlaw(tally, flaw, target.url);
-    frontier.addLinks(request, links, gaveRows);
+    const isBarren = !gaveRows && job.plan.tables.size > 0;
+    frontier.addLinks(request, links, { isBarren, likeness: `${outcome.bytes} ${links.deeper.length}` });
     this.noteRead(request, outcome, store.records.count - recordsBefore);
   }
 
   /** Gives true if the harvest had anything to record. */
   private record(request: StoredRequest, { type, records, open }: OutcomeHarvest): boolean {
     if (records.length === 0 && open === undefined) return false;
-    const { recorder, joiner, frontier, tally } = this.ledger;
-    if (frontier.isFurtherPage(request, records[0]?.type ?? open?.rows[0]?.type ?? type)) {
+    const { job, store, recorder, joiner, tally } = this.ledger;
+    const winner = typeNamed(job.plan, records[0]?.type ?? open?.rows[0]?.type ?? type);
+    if (isFurtherPage(request, winner, open?.continuation, job.identity, store.requests)) {
       countIn(tally.skipped, 'a further page of another record', request.target.url);
       return false;
     }

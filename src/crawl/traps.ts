@@ -2,10 +2,13 @@ import { unescape as percentDecode } from 'node:querystring';
 import { pathStartOf } from '../page/url.js';
 import type { Target } from '../store/requests.js';
 
-/** How often a piece may stand in a URL that keeps gaining one. A name comes oftener in earnest, as in `id=1&id=2`. */
-const MOST = { piece: 3, name: 12, segments: 30, endings: 8 };
+/** How often a piece may stand in a URL that keeps gaining one. Numbers and names repeat in earnest: `id=1&id=2`. */
+const MOST_COPIES = { word: 3, numberOrName: 12, ending: 8 };
+const MOST_SEGMENTS = 30;
 /** Pages in a row that give no record and lead on only to their like, as the months of an empty calendar do. */
 const MOST_BARREN = 1_000;
+/** Pages of one size, each a folder below the one before: relative links on a page that answers for any path. */
+const MOST_TWINS = 3;
 
 /** Each path segment, parameter and parameter name, with its count. A URL inside a parameter counts too. */
 function piecesOf(url: string): Map<string, number> {
@@ -13,55 +16,74 @@ function piecesOf(url: string): Map<string, number> {
   if (text.includes('%')) text = percentDecode(text.replace(/%(?:25)+/g, '%'));
   const counts = new Map<string, number>();
   const count = (piece: string) => counts.set(piece, (counts.get(piece) ?? 0) + 1);
-  for (const [piece] of text.matchAll(/[^/?&;]+/g)) {
-    count(piece);
+  for (const piece of text.split(/[/?&;]/)) {
+    if (piece !== '') count(piece);
     if (/=./.test(piece)) count(`${piece.slice(0, piece.indexOf('='))}=…`);
   }
   return counts;
 }
 
-const limitFor = (piece: string) => (piece.endsWith('=…') ? MOST.name : MOST.piece);
-const segmentsIn = (url: string) => (url.split('?')[0] as string).split('/').length - 3;
-
-/** The URL with its numbers taken out. */
+const limitFor = (piece: string) => (/^\d+$|=…$/.test(piece) ? MOST_COPIES.numberOrName : MOST_COPIES.word);
+const pathOf = (url: string) => (url.includes('?') ? url.slice(0, url.indexOf('?')) : url);
+const segmentsIn = (url: string) => pathOf(url).split('/').length - 3;
 const shapeOf = (url: string) => url.replace(/\d+/g, 'N');
 
+/** What the guard needs to know of a page that was read. */
+export interface Sighting {
+  /** It gave no records, though the rule has fields. */
+  isBarren: boolean;
+  /** The same for two pages that are, by all signs, one page. */
+  likeness: string;
+}
+
 /**
- * Knows links that are a longer address for the page that they are on. It goes by growth from page to link,
+ * Knows the links of a page that lead on without end. It goes by growth from page to link,
  * so an address that is merely odd, such as /00/00/00/00/a.html, is let through.
  */
 export class TrapGuard {
+  private readonly folder: string;
   private crowded: [string, number][] | undefined;
-  private shape: string | undefined;
 
-  /** `isBarren`: the page gave no records, though the rule has fields. */
   constructor(
     private readonly from: Target,
-    private readonly isBarren: boolean,
-  ) {}
+    private readonly sighting: Sighting,
+  ) {
+    this.folder = from.url.slice(0, pathOf(from.url).lastIndexOf('/') + 1);
+  }
 
-  /** The link as it is to be queued, or the pattern if it is a trap. */
-  screen(link: Target): Target | string {
-    const growth = this.growthIn(link.url);
-    if (growth !== undefined || !this.isBarren) return growth ?? link;
-    this.shape ??= shapeOf(this.from.url);
-    if (shapeOf(link.url) !== this.shape) return link;
-    const barren = (this.from.trail?.barren ?? 0) + 1;
-    return barren < MOST_BARREN
-      ? { ...link, trail: { barren } }
-      : `${barren} pages in a row like ${this.shape} gave no record`;
+  /** For each of the page's new links: the link as it is to be queued, or the pattern if it is a trap. */
+  screen(links: Target[]): (Target | string)[] {
+    const { from, sighting } = this;
+    const shape = sighting.isBarren ? shapeOf(from.url) : undefined;
+    const leadsNowhere = shape !== undefined && links.every(({ url }) => shapeOf(url) === shape);
+    const barren = (from.trail?.barren ?? 0) + 1;
+    const twins = (from.trail?.likeness === sighting.likeness ? (from.trail.twins ?? 0) : 0) + 1;
+    return links.map((link) => {
+      const isWithin = link.url.startsWith(this.folder);
+      const growth = isWithin ? this.growthIn(link.url) : undefined;
+      if (growth !== undefined) return growth;
+      if (leadsNowhere)
+        return barren < MOST_BARREN
+          ? { ...link, trail: { barren } }
+          : `${barren} pages in a row like ${shape} gave no record`;
+      if (!isWithin || !pathOf(link.url).includes('/', this.folder.length)) return link;
+      if (twins < MOST_TWINS) return { ...link, trail: { likeness: sighting.likeness, twins } };
+      return `the URL keeps gaining "${link.url.slice(this.folder.length).split('/')[0]}"`;
+    });
   }
 
   private growthIn(url: string): string | undefined {
     const from = this.from.url;
-    this.crowded ??= [...piecesOf(from)].filter(([piece, count]) => count >= limitFor(piece));
-    const { crowded } = this;
-    const pieces = crowded.length > 0 ? piecesOf(url) : undefined;
-    const grown = pieces && crowded.find(([piece, count]) => (pieces.get(piece) ?? 0) > count)?.[0];
+    this.crowded ??= [...piecesOf(from)].filter(
+      ([piece, count]) => count >= MOST_COPIES.word && count >= limitFor(piece),
+    );
+    const pieces = this.crowded.length > 0 ? piecesOf(url) : undefined;
+    const grown = pieces && this.crowded.find(([piece, count]) => (pieces.get(piece) ?? 0) > count)?.[0];
     if (grown !== undefined) return `the URL keeps gaining "${grown}"`;
-    if (from.length > 2 * MOST.segments && segmentsIn(from) >= MOST.segments && segmentsIn(url) > segmentsIn(from))
-      return 'the path keeps growing deeper';
-    const ending = url.length > from.length && url.startsWith(from) ? url.slice(from.length) : '';
-    return ending && from.endsWith(ending.repeat(MOST.endings)) ? `the URL keeps gaining "${ending}"` : undefined;
+    if (url.length <= from.length) return undefined;
+    const ending = url.startsWith(from) ? url.slice(from.length) : '';
+    if (ending && from.endsWith(ending.repeat(MOST_COPIES.ending))) return `the URL keeps gaining "${ending}"`;
+    const isDeep = from.length > 2 * MOST_SEGMENTS && segmentsIn(from) >= MOST_SEGMENTS;
+    return isDeep && segmentsIn(url) > segmentsIn(from) ? 'the path keeps growing deeper' : undefined;
   }
 }

@@ -103,7 +103,8 @@ export function compileChain(spec: ChainSpec, site: Site, wants: Wants): Run {
     const run = stepSite.attempt(() =>
       definitions[index]?.compile(step.argument, {
         site: stepSite,
-        isLast,
+        earlier: named.slice(0, index).map(({ name }) => name),
+        later,
         wantsList,
         firstIsEnough,
         spreadsArrays: isLast ? wants.all || wants.places : later[0] !== 'json',

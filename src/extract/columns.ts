@@ -32,6 +32,14 @@ export function settleColumns(sites: Map<PageType, Site>, readers: Readers): voi
   const types = [...sites.keys()];
   const carried = carriedInto(types, readers);
   for (const type of types) type.merged = mergedInto(type, readers);
+  for (const merge of types.flatMap((type) => type.merge)) {
+    const parts = readers(merge.as).flatMap((part) => [part, ...part.merged]);
+    merge.lends = [
+      ...new Set(
+        parts.flatMap(({ asked, own }) => asked.filter((name) => !own.some((column) => column.name === name))),
+      ),
+    ];
+  }
   for (const [type, site] of sites) {
     const joined = [type, ...type.merged].flatMap(({ own }) => own);
     // Carried fields alone make no record.

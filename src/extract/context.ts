@@ -38,6 +38,7 @@ export interface Errand {
   /** Which page of its record this is, from 1. */
   pageNumber?: number | undefined;
   carry?: Fields | undefined;
+  lent?: Fields | undefined;
   tracer?: Tracer | undefined;
   secrets: Vault;
   files: FileTokens;
@@ -68,6 +69,7 @@ export class Context {
   readonly purpose: Errand['purpose'];
   readonly furtherPage: number;
   readonly carried: Fields | undefined;
+  private readonly lent: Fields | undefined;
   readonly secrets: Vault;
   readonly files: FileTokens;
   readonly later: Later | undefined;
@@ -81,6 +83,7 @@ export class Context {
     this.purpose = errand.purpose;
     this.furtherPage = errand.pageNumber ?? 1;
     this.carried = errand.carry;
+    this.lent = errand.lent;
     this.secrets = errand.secrets;
     this.files = errand.files;
     this.later = errand.later;
@@ -97,6 +100,23 @@ export class Context {
     return this.parents;
   }
 
+  /** A field of the current record, from this page or an earlier one; undefined if the record has no such field. */
+  fieldNamed(name: string): Json | undefined {
+    const { fields, lent, carried } = this;
+    let found: Json | undefined;
+    // On a further page, a field keeps its first value.
+    for (const source of this.purpose === 'continue' ? [lent, fields, carried] : [fields, lent, carried])
+      if (source && Object.hasOwn(source, name)) found ??= source[name];
+    return found;
+  }
+
+  /** Those of these fields that have a value. */
+  picked(names: string[]): Fields {
+    return Object.fromEntries(
+      names.map((name) => [name, this.fieldNamed(name) ?? null]).filter(([, value]) => value !== null),
+    );
+  }
+
   untraced<T>(work: () => T): T {
     const { tracer } = this;
     this.tracer = undefined;
@@ -110,7 +130,8 @@ export class Context {
   }
 
   /** Reports a value that a step could not read, and gives the null that takes its place. */
-  unreadable(text: string, reason: string): null {
+  unreadable(written: string, reason: string): null {
+    const text = this.secrets.hide(written);
     const excerpt = text.length > FLAW_EXCERPT ? `${text.slice(0, FLAW_EXCERPT)}…` : text;
     this.flaws.push(this.flaw('unreadable value', `${JSON.stringify(excerpt)} ${reason}`));
     return null;

@@ -11,6 +11,7 @@ export interface FileOrder {
   charset: string;
   /** Whether its path will stand in markup, as a URL. */
   isInMarkup?: true;
+  isImage?: true;
 }
 
 // No file's name may hold these, so no field can have brought them.

@@ -228,10 +228,11 @@ export class Harvester {
     if (tracer && start !== context.page) tracer.row = index + 1;
     context.type = type.name;
     context.fields = fields;
-    const merges = type.merge.map(({ find }) => {
+    const merges = type.merge.map(({ find, lends }) => {
       const links: Link[] = [];
       find(start, context, links);
-      return links;
+      const lent = lends.length === 0 ? {} : context.picked(lends);
+      return Object.keys(lent).length === 0 ? links : links.map((link) => ({ ...link, lent }));
     });
     if (tracer) tracer.row = undefined;
     context.fields = {};

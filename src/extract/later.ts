@@ -3,6 +3,7 @@
  * and the step then gets their results.
  */
 export class Later {
+  lastWaitedFor = '';
   private readonly results = new Map<string, unknown>();
   private waits = new Map<string, Promise<unknown>>();
 
@@ -14,7 +15,7 @@ export class Later {
   }
 
   /** Null while the result is awaited. */
-  resultOf(key: string, work: () => unknown): unknown {
+  resultOf(key: string, work: () => unknown, by: string): unknown {
     if (this.results.has(key)) return this.results.get(key);
     if (this.waits.has(key)) return null;
     const result = work();
@@ -23,6 +24,7 @@ export class Later {
     // It may be broken before anyone waits for it.
     wait.catch(() => {});
     this.waits.set(key, wait);
+    this.lastWaitedFor = by;
     return null;
   }
 

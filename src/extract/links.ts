@@ -1,11 +1,11 @@
 import { Node } from '../page/node.js';
 import { Kind } from '../page/tree.js';
-import { withoutFragment } from '../page/url.js';
+import { routeOf, withoutFragment } from '../page/url.js';
 import type { LinkSpec } from '../rule/schema.js';
 import { Template } from '../rule/template.js';
 import { addressOf } from './address.js';
 import { ALL_PLACES, compileChain } from './chain.js';
-import type { Context, Fields } from './context.js';
+import type { Context } from './context.js';
 import { readForm } from './form.js';
 import { lookupIn } from './placeholders.js';
 import { overlaid } from './record.js';
@@ -35,6 +35,12 @@ export function compileLink(spec: Omit<LinkSpec, 'limit'>, site: Site, label: st
   const isPager = label === 'continue';
   const isPlain = urlText === undefined && !request.hasBody;
 
+  const { keepsRoutes } = site.whole;
+  const resolve = (href: string, context: Context) => {
+    const url = context.links.resolve(withoutFragment(href));
+    return url !== null && keepsRoutes ? new URL(url + routeOf(href)).href : url;
+  };
+
   const templated = (value: Value, context: Context): Link | undefined => {
     const { page } = context;
     const isElement = value instanceof Node && value.kind === Kind.Element;
@@ -43,7 +49,7 @@ export function compileLink(spec: Omit<LinkSpec, 'limit'>, site: Site, label: st
     const form = isForm(value) ? value : undefined;
     const lookup = lookupIn(context, site.vars, isElement && !form ? (addressOf(value) ?? value) : value);
     const href = urlTemplate ? renderUrl(urlTemplate, lookup, page.charset) : form?.attribute('action') || page.url;
-    const url = href === null ? null : context.links.resolve(withoutFragment(href));
+    const url = href === null ? null : resolve(href, context);
     return url === null ? undefined : request.build(url, lookup, page.charset, form && readForm(form, page.charset));
   };
 
@@ -51,14 +57,14 @@ export function compileLink(spec: Omit<LinkSpec, 'limit'>, site: Site, label: st
     context.field = label;
     context.tracer?.beginChain(context.type, label);
     const seen = new Set<string>();
-    const carried =
-      carry.length === 0 ? context.carried : overlaid(context.carried ?? {}, picked(context.fields, carry));
+    const carried = carry.length === 0 ? context.carried : overlaid(context.carried ?? {}, context.picked(carry));
     for (const value of chain ? chain([start], context) : [start]) {
       let link: Link | undefined;
       if (!isPlain || isForm(value)) link = templated(value, context);
       else {
-        const href = typeof value === 'boolean' ? '' : withoutFragment(addressOf(value) ?? '');
-        const url = href === '' ? null : context.links.resolve(href);
+        const href = typeof value === 'boolean' ? '' : (addressOf(value) ?? '');
+        const isOwnPage = href === '' || (href[0] === '#' && !(keepsRoutes && routeOf(href)));
+        const url = isOwnPage ? null : resolve(href, context);
         if (url === null || (seen.size === seen.add(url).size && !isPager)) continue;
         link = request.build(url, lookupIn(context, site.vars, href), context.page.charset);
       }
@@ -70,10 +76,6 @@ export function compileLink(spec: Omit<LinkSpec, 'limit'>, site: Site, label: st
       found.push(link);
     }
   };
-}
-
-function picked(fields: Fields, names: string[]): Fields {
-  return Object.fromEntries(names.map((name) => [name, fields[name] ?? null]));
 }
 
 /** The host of a URL template, if the rule and its vars settle it. */

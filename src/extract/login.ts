@@ -1,3 +1,4 @@
+import { CssSelector } from '../page/css/selector.js';
 import type { Rule } from '../rule/schema.js';
 import type { Context, Fields } from './context.js';
 import { compileFields } from './fields.js';
@@ -5,12 +6,17 @@ import { compileLink } from './links.js';
 import type { Link } from './request-template.js';
 import type { Site } from './site.js';
 
+/** Tells a login page from the ordinary pages that a login's steps also visit, to which a site redirects in earnest. */
+export const LOGIN_WORDS = /(?:log|sign)[-_]?(?:in|on)|logging|passport/i;
+
 export interface LoginStep {
   /** Its link, on the page that the step before gave. */
   find(context: Context): Link | undefined;
   /** Whether it can be found with no page to look at. */
   needsNoPage: boolean;
   readVars(context: Context): Fields;
+  /** Whether the page that it gave asks for the password again, in the same form. */
+  isRefused(context: Context, sent: Link): boolean;
 }
 
 export type Login = LoginStep[];
@@ -23,12 +29,20 @@ export function compileLogin({ steps }: NonNullable<Rule['login']>, site: Site):
       site.at(index, 'as').refuse('a login step has no page type; "vars" reads its page', true);
     const find = compileLink(spec, site.at(index), `step ${index + 1}`);
     const read = spec.vars && compileFields(spec.vars, site.at(index, 'vars'));
+    const linkOn = (context: Context) => {
+      const found: Link[] = [];
+      context.type = 'login';
+      find(context.page, context, found);
+      return found[0];
+    };
     return {
-      find(context) {
-        const found: Link[] = [];
-        context.type = 'login';
-        find(context.page, context, found);
-        return found[0];
+      find: linkOn,
+      isRefused(context, sent) {
+        const { page } = context;
+        if (spec.form === undefined || spec.get === undefined || index < steps.length - 1 || page.format !== 'html')
+          return false;
+        const asksAgain = new CssSelector('input[type=password]').select(page.document).length > 0;
+        return asksAgain && linkOn(context)?.url.split('?')[0] === sent.url.split('?')[0];
       },
       needsNoPage: spec.get === undefined,
       readVars(context) {

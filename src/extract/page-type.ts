@@ -21,6 +21,8 @@ export interface PageType {
   columns: Column[];
   /** The types whose fields join its records, however deep. */
   merged: PageType[];
+  /** The names that its placeholders and `carry` ask for. */
+  asked: string[];
   /** Field names, or `_url`. */
   key: string[] | undefined;
   match: RegExp | undefined;
@@ -30,10 +32,11 @@ export interface PageType {
   readFields: FieldsReader | undefined;
   follow: LinkFinder[];
   /** `counts`: which of `${page}` and `${offset}` its URL has. */
-  next: { find: LinkFinder; limit: number; counts: string[] } | undefined;
+  next: { find: LinkFinder; limit: number; counts: string[]; isTemplate: boolean } | undefined;
   /** Where `follow` and `next` lead, and with which fields. */
   leads: { as: string | undefined; carry: string[]; site: Site }[];
-  merge: { find: LinkFinder; as: string | undefined }[];
+  /** `lends`: the record's fields that the merged pages ask for. */
+  merge: { find: LinkFinder; as: string | undefined; lends: string[] }[];
   /** `isGuess`: no page says that the next one is there, so a 404 is just the end. */
   continue: { find: LinkFinder; limit: number | undefined; most: number; isGuess: boolean } | undefined;
   otherwise: PageType | undefined;
@@ -61,6 +64,7 @@ export function compilePageType(name: string, as: string | undefined, spec: Page
     own,
     columns: [],
     merged: [],
+    asked: askedFor(spec, leads),
     key,
     match: match === undefined ? undefined : site.at('match').attempt(() => compileRegex(match)),
     when: when === undefined ? undefined : compileCondition(when, site.at('when')),
@@ -71,10 +75,15 @@ export function compilePageType(name: string, as: string | undefined, spec: Page
     next: next && {
       find: compileLink(next, linkSite.at('next'), 'next'),
       limit: next.limit ?? Number.POSITIVE_INFINITY,
+      isTemplate: (next.url ?? next.form) !== undefined,
       counts: ['page', 'offset'].filter((name) => next.url?.includes(`\${${name}}`)),
     },
     leads,
-    merge: merge.map((link, index) => ({ as: link.as, find: compileLink(link, linkSite.at('merge', index), 'merge') })),
+    merge: merge.map((link, index) => ({
+      as: link.as,
+      lends: [],
+      find: compileLink(link, linkSite.at('merge', index), 'merge'),
+    })),
     continue: further && {
       find: compileLink(further, linkSite.at('continue'), 'continue'),
       limit: further.limit,
@@ -83,6 +92,16 @@ export function compilePageType(name: string, as: string | undefined, spec: Page
     },
     otherwise: undefined,
   };
+}
+
+function askedFor(
+  { rows, fields, follow, merge, continue: further }: PageTypeSpec,
+  leads: PageType['leads'],
+): string[] {
+  const placeholders = JSON.stringify([rows, fields, follow, merge, further]).matchAll(/\$\{\s*([^{}]+?)\s*\}/g);
+  return [
+    ...new Set([...Array.from(placeholders, ([, name]) => name as string), ...leads.flatMap(({ carry }) => carry)]),
+  ];
 }
 
 function refuseSlips(spec: PageTypeSpec, site: Site): void {

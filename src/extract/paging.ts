@@ -7,8 +7,8 @@ import { textOf, toSource, type Value } from './values.js';
 
 export interface NextLink extends Link {
   position: ListPosition;
-  /** Set if only its headers can tell it from the page before. */
-  isPagedByHeaders?: true;
+  /** Made by the rule or by a form, as opposed to an address on the page. */
+  isMade: boolean;
 }
 
 export interface ReadRow {
@@ -42,8 +42,7 @@ export function findNext(type: PageType, rows: ReadRow[], context: Context): Nex
   const link = linkAt(position);
   if (link === undefined) return undefined;
   if (position.pagesBefore >= next.limit) return 'at limit';
-  const isPagedByHeaders = link.url === context.page.url && link.headers !== undefined && link.body === undefined;
-  return { ...link, position, ...(isPagedByHeaders && { isPagedByHeaders }) };
+  return { ...link, position, isMade: next.isTemplate || (link.method ?? link.headers) !== undefined };
 }
 
 /**

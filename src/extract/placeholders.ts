@@ -11,10 +11,8 @@ export function lookupIn(context: Context, vars: Vars, value: Value): Lookup {
   return (name) => {
     if (name === 'value') return value;
     if (name === 'page' || name === 'offset') return context.position[name];
-    const { fields, carried = {} } = context;
-    const [isOwn, isCarried] = [Object.hasOwn(fields, name), Object.hasOwn(carried, name)];
-    if (!isOwn && !isCarried) return Object.hasOwn(vars, name) ? (vars[name] ?? null) : null;
-    const field = (isOwn ? fields[name] : null) ?? (isCarried ? carried[name] : null) ?? null;
+    const field = context.fieldNamed(name);
+    if (field === undefined) return Object.hasOwn(vars, name) ? (vars[name] ?? null) : null;
     return typeof field === 'string' && context.longNumbers?.has(field) ? new LongNumber(field) : field;
   };
 }

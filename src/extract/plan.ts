@@ -9,7 +9,7 @@ import { compileLogin, type Login } from './login.js';
 import { compilePageType, type PageType } from './page-type.js';
 import { compileSentry, type Sentry } from './sentry.js';
 import { Compilation, Site } from './site.js';
-import { startSpecs } from './starts.js';
+import { renders, startSpecs } from './starts.js';
 import { download } from './steps/download.js';
 import { STEPS } from './steps/index.js';
 import type { StepDefinition } from './steps/step.js';
@@ -49,7 +49,13 @@ export interface Plan {
 /** Whatever is wrong with the rule is added to `problems`; the plan is then of no use. */
 export function compilePlan(rule: Rule, pluginSteps: Record<string, StepDefinition>, problems: Problem[] = []): Plan {
   const specs = [rule, ...Object.values(rule.pages ?? {})];
-  const whole = new Compilation(rule.vars, problems, { ...STEPS, ...pluginSteps }, specs.flatMap(carriedNames));
+  const whole = new Compilation(
+    rule.vars,
+    problems,
+    { ...STEPS, ...pluginSteps },
+    (type) => foreignFields(specs, type),
+    renders(rule),
+  );
   const site = new Site(whole);
   // A rule in book.yaml may well have a type named book as well.
   const topName = Object.hasOwn(rule.pages ?? {}, rule.name) ? `${rule.name} (top level)` : rule.name;
@@ -74,7 +80,8 @@ export function compilePlan(rule: Rule, pluginSteps: Record<string, StepDefiniti
       for (const [index, link] of (spec[key] ?? []).entries()) find(linkOptions(link).as, at.at(key, index, 'as'));
     for (const key of ['next', 'continue'] as const) if (spec[key]) find(linkOptions(spec[key]).as, at.at(key, 'as'));
   }
-  for (const [type, , at] of declared) settleLayouts(type, at.at('otherwise'));
+  for (const [type, , at] of declared)
+    settleLayouts(type, at.at('otherwise'), new Map(declared.map(([one, spec]) => [one, spec])));
 
   const all = declared.map(([type]) => type);
   const selectable = [...types.values()].filter((type) => type.match ?? type.when);
@@ -82,12 +89,18 @@ export function compilePlan(rule: Rule, pluginSteps: Record<string, StepDefiniti
     (as === undefined ? [top, ...selectable] : types.get(as) ? [types.get(as) as PageType] : []).flatMap(layoutsOf);
   settleColumns(new Map(declared.map(([type, , at]) => [type, at])), readers);
 
-  const crawled = new Set(
-    [undefined, ...[...startSpecs(rule), ...all.flatMap(({ leads }) => leads)].map(({ as }) => as)].flatMap(readers),
-  );
+  const crawled = new Set([undefined, ...startSpecs(rule).map(({ as }) => as)].flatMap(readers));
+  for (const type of crawled) {
+    const leads = [...type.leads, ...type.merged.flatMap((part) => part.leads.slice(0, part.follow.length))];
+    for (const reader of leads.flatMap(({ as }) => readers(as))) crawled.add(reader);
+  }
   const joinedOnly = new Set(
     declared.flatMap(([type, spec]) => [...type.merged, ...readers(linkOptions(spec.continue ?? '').as)]),
   );
+  for (const [type, , at] of declared) {
+    if (type.next && joinedOnly.has(type) && !crawled.has(type))
+      at.at('next').refuse('this type is only merged, so its further pages belong in "continue"', true);
+  }
   const tables = tablesOf(all.filter((type) => crawled.has(type) || !joinedOnly.has(type)));
   const fieldNames = [...tables.values()].flat();
   for (const name of Object.keys(rule.expect.filled ?? {})) {
@@ -111,7 +124,7 @@ export function compilePlan(rule: Rule, pluginSteps: Record<string, StepDefiniti
     secrets: new SecretTokens(rule.secrets),
     files: new FileTokens(rule.secrets.salt),
     downloads,
-    renders: all.some(({ render }) => render),
+    renders: renders(rule),
     needsTrees: [STEPS.css, STEPS.xpath].some((step) => whole.usedSteps.has(step as StepDefinition)),
     joins: downloads || all.some((type) => type.continue ?? type.merge.length > 0),
     prepare: () => Promise.all(Array.from(whole.usedSteps, (step) => step.prepare?.())),
@@ -139,18 +152,33 @@ export function withVars(text: string, site: Site): string {
   return site.attempt(() => new Template(text, Object.keys(site.vars)).render((name) => String(site.vars[name]))) ?? '';
 }
 
-function carriedNames({ carry = [], follow = [], next }: PageTypeSpec): string[] {
-  return [...carry, ...[...follow, next].flatMap((link) => (typeof link === 'object' ? (link.carry ?? []) : []))];
+function foreignFields(specs: PageTypeSpec[], type: string | undefined): string[] {
+  const carried = specs.flatMap(({ carry = [], follow = [], next }) => [
+    ...carry,
+    ...[...follow, next].flatMap((link) => (typeof link === 'object' ? (link.carry ?? []) : [])),
+  ]);
+  const isMerged =
+    type !== undefined &&
+    specs.some(
+      ({ merge = [], otherwise }) => otherwise === type || merge.some((link) => linkOptions(link).as === type),
+    );
+  return isMerged && specs.some(({ merge }) => merge)
+    ? [...carried, ...specs.flatMap(({ fields = {} }) => Object.keys(fields))]
+    : carried;
 }
 
-/** A fallback gives the same record in another layout, so it joins the same pages unless it names its own. */
-function settleLayouts(first: PageType, site: Site): void {
+/** A fallback gives the same record in another layout, so what it does not say is as for the type before it. */
+function settleLayouts(first: PageType, site: Site, specs: Map<PageType, PageTypeSpec>): void {
   const layouts = layoutsOf(first);
   if (layouts.at(-1)?.otherwise === first) site.refuse('these layouts lead back to one another');
   for (const [index, layout] of layouts.slice(1).entries()) {
     const before = layouts[index] as PageType;
     layout.continue ??= before.continue;
     if (layout.merge.length === 0) layout.merge = before.merge;
+    const { table } = specs.get(first) as PageTypeSpec;
+    if (table !== undefined && specs.get(layout)?.table === undefined) layout.table = first.table;
+    const hasKey = first.key?.every((name) => name === '_url' || layout.own.some((column) => column.name === name));
+    if (hasKey && layout.table === first.table) layout.key ??= first.key;
   }
 }
 

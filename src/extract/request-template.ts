@@ -19,6 +19,8 @@ export interface Link {
   headers?: Record<string, string>;
   /** Fields for the records that it leads to. */
   carry?: Fields;
+  /** For a part of a record: the record's fields that the part's templates name. */
+  lent?: Fields;
   /** On a further page of a record: the number that the pager gives it. */
   pageNumber?: number;
   /** The charset for a secret in its query or form, unless that is UTF-8. */

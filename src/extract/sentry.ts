@@ -5,7 +5,7 @@ import type { Context } from './context.js';
 import type { Site } from './site.js';
 
 /** A test that every response must face: whether it is a ban, or shows that the session has ended. */
-export type Sentry = (context: Context, label: string) => boolean;
+export type Sentry = (context: Context, label: string, isAside?: boolean) => boolean;
 
 const READS_NO_BODY = /^(?:status|header|pageUrl)$/;
 
@@ -21,9 +21,9 @@ export function compileSentry(spec: WhenSpec, site: Site): Sentry {
     if (status >= 300 && status !== 401 && status !== 403) return false;
     return READS_NO_BODY.test(step) || format === (step === 'json' ? 'text' : 'html');
   };
-  return (context, label) => {
+  return (context, label, isAside) => {
     context.type = label;
-    const passes = applies(context) && context.untraced(() => test(context));
+    const passes = !(isAside && options.not) && applies(context) && context.untraced(() => test(context));
     context.jsonError = undefined;
     context.flaws.length = 0;
     return passes;

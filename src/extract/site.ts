@@ -13,8 +13,10 @@ export class Compilation {
     readonly vars: Vars,
     readonly problems: Problem[],
     readonly steps: Record<string, StepDefinition> = {},
-    /** Every field that some link carries. */
-    readonly carriedNames: string[] = [],
+    /** By type, the fields of other types that its templates may name: carried ones, and those of records that merge it. */
+    readonly foreignFields: (type: string | undefined) => string[] = () => [],
+    /** Whether a fragment such as `#/item/7` makes another page, as it does in a browser. */
+    readonly keepsRoutes = false,
   ) {}
 }
 
@@ -40,7 +42,14 @@ export class Site {
   }
 
   get placeholders(): string[] {
-    return ['value', 'page', 'offset', ...this.fieldNames, ...this.whole.carriedNames, ...Object.keys(this.vars)];
+    return [
+      'value',
+      'page',
+      'offset',
+      ...this.fieldNames,
+      ...this.whole.foreignFields(this.path[0] === 'pages' ? String(this.path[1]) : undefined),
+      ...Object.keys(this.vars),
+    ];
   }
 
   refuse(message: string, atKey = false): void {

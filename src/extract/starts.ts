@@ -1,4 +1,4 @@
-import { isWebUrl, resolveUrl, withoutFragment } from '../page/url.js';
+import { isWebUrl, resolveUrl, routeOf, withoutFragment } from '../page/url.js';
 import { LIMITS } from '../rule/defaults.js';
 import { InvalidValue } from '../rule/errors.js';
 import { pathInFolder } from '../rule/files.js';
@@ -21,10 +21,15 @@ export function startSpecs(rule: Rule): StartSpec[] {
   return (rule.start ?? []).map((spec) => (typeof spec === 'string' ? { url: spec } : spec));
 }
 
+export function renders(rule: Rule): boolean {
+  return [rule, ...Object.values(rule.pages ?? {})].some(({ render }) => render);
+}
+
 export function compileStarts(rule: Rule, folder: string | null, site: Site): StartGroup[] {
   const charset = rule.http.charset ?? 'utf-8';
   const known = Object.keys(site.vars);
   const lookup = (name: string) => site.vars[name] ?? null;
+  const keepsRoutes = renders(rule);
   let total = 0;
 
   /** A var may stand for a bound or a step of a range, as in {1..${last}}. */
@@ -69,7 +74,8 @@ export function compileStarts(rule: Rule, folder: string | null, site: Site): St
       return {
         count: urls.count,
         at: (at) => {
-          const link = request.build(withoutFragment(urls.at(at)), lookup, charset);
+          const url = urls.at(at);
+          const link = request.build(withoutFragment(url) + (keepsRoutes ? routeOf(url) : ''), lookup, charset);
           return isSitemap ? { ...link, purpose: 'sitemap' } : link;
         },
         fingerprint: listed ?? [],

@@ -1,4 +1,4 @@
-import { encodeForm, encodeUrlComponent } from '../page/url.js';
+import { encodeForm, encodeUrlComponent, originOf } from '../page/url.js';
 import { escapeRegex } from '../rule/regex.js';
 import type { Vars } from '../rule/schema.js';
 import type { SecretTokens } from '../rule/secrets.js';
@@ -12,10 +12,20 @@ const ECHOES: ((value: string) => string)[] = [
   (value) => new URL(`http://host/?${value}`).search.slice(1),
   (value) => JSON.stringify(value).slice(1, -1),
   (value) => encodeUrlComponent(value, 'gbk'),
+  (value) => value.replace(/[\\_*`[\]]/g, '\\$&'),
   (value) => value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
 ];
-/** Shorter values stand in any text by chance, and hiding them there would spoil it. */
-const SHORTEST = { hidden: 4, insideWords: 8 };
+/** Short values stand in any text by chance, and hiding them there would spoil it. */
+const SHORTEST = { hidden: 4, insideWords: 8, inSource: 12 };
+
+/** Where an echo counts as one; undefined for nowhere. A short value from a login is a user's id or the like. */
+function patternFor(echo: string, value: string, isFromLogin: boolean): string | undefined {
+  const literal = escapeRegex(echo);
+  const isNumber = /^\d+$/.test(value);
+  if (value.length >= (isNumber ? SHORTEST.inSource : SHORTEST.insideWords)) return literal;
+  if (value.length < SHORTEST.hidden || isFromLogin) return undefined;
+  return `(?:${isNumber && value.length < SHORTEST.insideWords ? '(?<==)' : '(?<![a-zA-Z\\d])'}|(?<=%[\\dA-F]{2}))${literal}(?![a-zA-Z\\d])`;
+}
 
 /** A secret that may not be sent, or that the login has not given yet. */
 export class SecretWithheld extends Error {}
@@ -23,30 +33,36 @@ export class SecretWithheld extends Error {}
 /** The values of a rule's secrets: it puts them into what is sent, and takes them out of what comes back. */
 export class Vault {
   private readonly tokensByEcho = new Map<string, string>();
+  private readonly unmistakable: string[] = [];
   private readonly echoes: RegExp | undefined;
 
   constructor(
     private readonly tokens: SecretTokens,
     private readonly values: Vars = {},
   ) {
-    const patterns = [];
-    for (const [name, value] of Object.entries(values)) {
+    const patterns = new Map<string, string>();
+    for (const [name, given] of Object.entries(values)) {
+      const value = String(given);
       for (const [index, write] of ECHOES.entries()) {
-        const echo = write(String(value));
+        const echo = write(value);
+        const pattern = patternFor(echo, value, tokens.isFromLogin(name));
         // A URL drops what follows a #, and then this is no echo.
-        if (echo.length < Math.max(SHORTEST.hidden, String(value).length) || this.tokensByEcho.has(echo)) continue;
-        if (String(value).length >= SHORTEST.hidden) this.tokensByEcho.set(echo, tokens.of(name, index + 1));
+        if (pattern === undefined || echo.length < value.length || patterns.has(echo)) continue;
+        patterns.set(echo, pattern);
+        this.tokensByEcho.set(echo, tokens.of(name, index + 1));
+        if (value.length >= SHORTEST.inSource && !/^\d+$/.test(value)) this.unmistakable.push(echo);
       }
     }
-    for (const echo of [...this.tokensByEcho.keys()].sort((a, b) => b.length - a.length)) {
-      const literal = escapeRegex(echo);
-      patterns.push(
-        echo.length < SHORTEST.insideWords
-          ? `(?:(?<![a-zA-Z\\d])|(?<=%[\\dA-F]{2}))${literal}(?![a-zA-Z\\d])`
-          : literal,
-      );
-    }
-    this.echoes = patterns.length > 0 ? new RegExp(patterns.join('|'), 'g') : undefined;
+    const longestFirst = [...patterns].sort(([a], [b]) => b.length - a.length).map(([, pattern]) => pattern);
+    this.echoes = patterns.size > 0 ? new RegExp(longestFirst.join('|'), 'g') : undefined;
+  }
+
+  /** Takes long secrets out of a page before any step can cut or escape them. Undefined if there are none. */
+  sourceMask(url: string): ((source: string) => string) | undefined {
+    if (this.unmistakable.length === 0) return undefined;
+    const echoes = this.unmistakable.filter((echo) => !originOf(url).includes(echo));
+    return (source) =>
+      echoes.reduce((text, echo) => text.replaceAll(echo, this.tokensByEcho.get(echo) as string), source);
   }
 
   /** For what may be sent again. A URL's host is left, since the crawl goes by it. */

@@ -12,7 +12,7 @@ import { findBrowser } from '../fetch/browser/executable.js';
 import { type Failure, tooLarge } from '../fetch/failure.js';
 import type { Json } from '../page/json.js';
 import type { PageInput } from '../page/page.js';
-import { isWebUrl, resolveUrl, withoutFragment } from '../page/url.js';
+import { isWebUrl, resolveUrl, routeOf, withoutFragment } from '../page/url.js';
 import { fileErrorCause, suggest, UsageError } from '../rule/errors.js';
 import type { Vars } from '../rule/schema.js';
 import { mapStrings } from '../rule/secrets.js';
@@ -146,7 +146,7 @@ export class Extractor<Fields = Record<string, Json>> {
     const address = resolveUrl(url, undefined, this.job.plan.rule.http.charset ?? 'utf-8');
     if (address === null || !isWebUrl(address))
       throw new UsageError(`"${url}" is not a URL that starts with http:// or https://`);
-    return withoutFragment(address);
+    return withoutFragment(address) + (this.job.plan.renders ? routeOf(address) : '');
   }
 
   private supplied(

@@ -16,6 +16,7 @@ import type { Vars } from '../rule/schema.js';
 import { mapStrings } from '../rule/secrets.js';
 import { isDiskError, StateFolder } from '../store/database.js';
 import type { Store } from '../store/store.js';
+import { reportStrayRejections } from '../visit/plugins/strays.js';
 import { ThreadRunner } from '../visit/threads.js';
 import type { LoadedJob } from './load-job.js';
 
@@ -35,6 +36,8 @@ export interface RunOptions {
   threads?: number | undefined;
   /** Stops the pass, with the status `stopped`. */
   signal?: AbortSignal | undefined;
+  /** The process runs nothing else, so a rejection that nobody handles is a plugin's, and is only reported. */
+  ownsProcess?: boolean | undefined;
   /** A resolver in place of `dns.lookup`. A function cannot go to another thread, so the crawl stays on this one. */
   lookup?: LookupFunction | undefined;
 }
@@ -113,6 +116,7 @@ async function crawlInto(
   });
   const { tally } = coordinator;
 
+  const endWatch = options.ownsProcess ? reportStrayRejections((message) => coordinator.notify(message)) : undefined;
   let unmet: string[] = [];
   let files: string[] | undefined;
   try {
@@ -127,6 +131,8 @@ async function crawlInto(
     files ??= await publisher.close(false);
     if (!isDiskError(error)) throw error;
     stop(`cannot save the state: ${(error as Error).message}`);
+  } finally {
+    endWatch?.();
   }
 
   return {

@@ -19,6 +19,8 @@ export interface PageInput {
   savedFrom?: string | undefined;
   /** Stands in for `body`, once a plugin or a browser has made new text of it. */
   decoded?: Decoded | undefined;
+  /** Changes the text before anything reads it. */
+  edit?: ((text: string) => string) | undefined;
 }
 
 export type Format = 'html' | 'xml' | 'text';
@@ -38,7 +40,7 @@ export class Page {
   private cachedJson: Json | undefined;
   private cachedBase: string | undefined;
 
-  constructor({ url, body, status = 200, headers = {}, charset, savedFrom, decoded: given }: PageInput) {
+  constructor({ url, body, status = 200, headers = {}, charset, savedFrom, decoded: given, edit }: PageInput) {
     this.url = url;
     this.address = savedFrom ?? url;
     this.status = status;
@@ -48,7 +50,7 @@ export class Page {
     // JSON may quote a page, meta tag and all.
     const isMarkup = label !== undefined || !JSON_START.test(body.toString('latin1', 0, 64));
     const decoded = given ?? decodeBytes(body, { label, isMarkup });
-    this.utf8 = decoded.utf8;
+    this.utf8 = edit ? Buffer.from(edit(decoded.utf8.toString())) : decoded.utf8;
     this.charset = decoded.charset;
     this.format = formatOf(type, this.utf8.toString('latin1', 0, 1024));
   }

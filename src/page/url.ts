@@ -42,6 +42,11 @@ export function withoutFragment(url: string): string {
   return hash === -1 ? url : url.slice(0, hash);
 }
 
+/** A fragment such as `#/item/7`, by which a page's script knows what to show; or nothing. */
+export function routeOf(url: string): string {
+  return /^[^#]*(#(?:!\/?|\/)[^/].*)/.exec(url)?.[1] ?? '';
+}
+
 export function isWebUrl(url: string): boolean {
   return url.startsWith('http://') || url.startsWith('https://');
 }

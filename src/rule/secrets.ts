@@ -7,6 +7,8 @@ export interface SecretNames {
   /** Random, and never sent, so that no page can write a token of its own. It lasts for a pass. */
   salt: string;
   names: string[];
+  /** Those among them that a login gives. */
+  fromLogin: string[];
 }
 
 export const newSalt = () => randomBytes(8).toString('hex');
@@ -22,6 +24,10 @@ export class SecretTokens {
   constructor(private readonly secrets: SecretNames) {
     this.pattern = new RegExp(`("?)w${secrets.salt}n(\\d+)f(\\d)z("?)`, 'g');
     this.isEmpty = secrets.names.length === 0;
+  }
+
+  isFromLogin(name: string): boolean {
+    return this.secrets.fromLogin.includes(name);
   }
 
   of(name: string, form = 0): string {
@@ -61,7 +67,7 @@ export function settleVars(declared: GivenVars, given: Vars, fromLogin: string[]
   if (unknown !== undefined)
     throw new UsageError(`the rule has no var "${unknown}": ${suggest(unknown, Object.keys(declared))}`);
   const asked = Object.keys(declared).filter((name) => declared[name] === null);
-  const secrets: SecretNames = { salt, names: [...new Set([...asked, ...fromLogin])] };
+  const secrets: SecretNames = { salt, names: [...new Set([...asked, ...fromLogin])], fromLogin };
   const tokens = new SecretTokens(secrets);
   const vars: Vars = {};
   const secretValues: Vars = {};

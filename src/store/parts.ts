@@ -14,6 +14,7 @@ export interface Outline {
   mostPages?: number;
   files?: number[];
   contentHash?: string | undefined;
+  isSlight?: boolean;
   /** It redirected to a page that another request has. */
   sameAs?: number;
   hasFailed?: true;

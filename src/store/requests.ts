@@ -7,7 +7,8 @@ export interface Target extends Order {
   trail?: Trail;
   /** The request for the first page of the paged list that this one continues. */
   list?: number;
-  isPagedByHeaders?: true;
+  /** Tells a next page from the one before, where both are asked for alike. */
+  turn?: string;
   /** How many redirects it has been through. `url` is the latest hop. */
   hops?: number;
 }
@@ -20,9 +21,14 @@ export interface Trail {
   firstPage?: string;
   pages?: number;
   contentHash?: string;
+  /** How many pages in a row have had that content. */
+  repeats?: number;
   isGuess?: boolean;
   /** How many pages of its own shape in a row led to it, without a record. */
   barren?: number;
+  /** What the page above it looked like, and how many in a row looked so. */
+  likeness?: string;
+  twins?: number;
 }
 
 /** A host's queue has three lanes, and each goes before the next. */

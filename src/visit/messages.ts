@@ -36,6 +36,8 @@ export interface Request extends Order {
   proxy?: string;
   /** The values that take the places of the secrets' tokens. */
   secrets?: Vars;
+  /** For a download: the same for all the addresses that the crawl takes for one, so that it can be resumed. */
+  fileKey?: string;
   /** Only if there are plugins. */
   forPlugins?: { role: Role; from: string | null };
   /** Only if the rule renders. */

@@ -84,7 +84,7 @@ export class PageVisit {
     }
     return failed({
       cause: 'plugin failed',
-      message: 'an async step is given new values each time that the page is read',
+      message: `${later?.lastWaitedFor}: it is async, and is given new values each time that the page is read`,
       isPassing: false,
     });
   }

@@ -1,7 +1,9 @@
+import { LOGIN_WORDS } from '../extract/login.js';
 import type { BrowserCookie, Renderer, SubRequest } from '../fetch/browser/renderer.js';
 import type { Failure } from '../fetch/failure.js';
+import type { HttpResponse } from '../fetch/http.js';
 import type { PageInput } from '../page/page.js';
-import { hostOf, matchesUrl, withoutFragment } from '../page/url.js';
+import { hostOf, matchesUrl, routeOf, withoutFragment } from '../page/url.js';
 import { compileRegex } from '../rule/regex.js';
 import type { RenderSpec } from '../rule/schema.js';
 import { type BrowserBrief, type Ending, failed } from './messages.js';
@@ -22,8 +24,11 @@ export async function renderPage(
 ): Promise<PageInput | Ending> {
   const { wire, vault } = trip;
   const brief = trip.request.forBrowser as BrowserBrief;
+  const address = wire.url + routeOf(input.url);
+  const fetch = subRequester(trip, brief);
+  let alarm: Ending | undefined;
   const rendered = await renderer.render({
-    url: wire.url,
+    url: address,
     status: input.status ?? 200,
     headers: input.headers ?? {},
     body: input.decoded?.utf8 ?? input.body,
@@ -31,19 +36,36 @@ export async function renderPage(
     userAgent: wire.headers['user-agent'] ?? '',
     cookies: brief.cookies.map((cookie) => ({ ...cookie, value: vault.reveal(cookie.value, true, (value) => value) })),
     options,
-    fetch: subRequester(trip, brief),
+    async fetch(request) {
+      const response = await fetch(request);
+      const isWatched = trip.isWatched && new RegExp(brief.trusted, 'i').test(hostOf(request.url));
+      if (isWatched && !('cause' in response)) alarm = (await alarmInData(trip, request.url, response)) ?? alarm;
+      return response;
+    },
   });
+  if (alarm) return alarm;
   if ('cause' in rendered) return failed(rendered);
   trip.cookies = [...(trip.cookies ?? []), ...rendered.cookies.map(toSetCookie)];
   if (rendered.cutShort !== undefined) trip.cutShort = rendered.cutShort;
-  const url = withoutFragment(rendered.url);
+  const url = withoutFragment(rendered.url) + routeOf(rendered.url);
   const headers = { ...input.headers, 'content-type': 'text/html' };
   return {
     ...input,
-    url: url === wire.url ? input.url : vault.mask(url),
+    url: url === address ? input.url : vault.mask(url),
     headers,
     decoded: { utf8: Buffer.from(rendered.html), charset },
   };
+}
+
+/** A page's shell may come as ever, while its data shows the ban or the ended session. */
+function alarmInData(
+  trip: Trip,
+  url: string,
+  response: HttpResponse,
+): Promise<Ending | undefined> | Ending | undefined {
+  const { location = '', 'content-type': type = '' } = response.headers;
+  if (trip.plan.login && LOGIN_WORDS.test(location.split('?')[0] as string)) return { kind: 'expired' };
+  return /javascript|css/.test(type) ? undefined : trip.alarmFor(response, url, true);
 }
 
 /** What the page asks for goes the way of the crawl's own requests: by its proxy, within its reach, and not past `deny`. */

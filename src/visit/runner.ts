@@ -12,6 +12,7 @@ export interface Runner {
 export interface RunnerListener {
   /** `answered`: requests whose pages have come in but still wait to be read. Their hosts are free for more. */
   onOutcomes(outcomes: Outcome[], answered: number[]): void;
+  onNotice?(message: string): void;
   /** A fault in Windrow, as opposed to a page that failed. */
   onFault(error: unknown): void;
 }

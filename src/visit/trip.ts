@@ -96,7 +96,7 @@ export class Trip {
     // A plugin may send the request elsewhere. One that only signs the query leaves the page its address.
     const isMoved =
       this.edited !== undefined &&
-      this.vault.hide(wire.url).split('?')[0] !== this.vault.hide(request.url).split('?')[0];
+      this.vault.hide(wire.url).split('?')[0] !== this.vault.hide(request.url).split(/[?#]/)[0];
     return {
       url: isMoved ? this.vault.mask(wire.url) : request.url,
       body: body ?? NO_BYTES,
@@ -107,18 +107,20 @@ export class Trip {
   }
 
   reading(input: PageInput, later?: Later): PageReading {
-    const { position, pageNumber, carry, purpose } = this.request;
+    const { position, pageNumber, carry, lent, purpose } = this.request;
     const errand: Errand = {
       position,
       pageNumber,
       carry,
+      lent,
       later,
       tracer: this.tracer,
       secrets: this.vault,
       files: this.plan.files,
     };
     if (purpose === 'merge' || purpose === 'continue') errand.purpose = purpose;
-    return new PageReading(input, errand);
+    const edit = purpose === 'login' ? undefined : this.vault.sourceMask(input.url);
+    return new PageReading(edit ? { ...input, edit } : input, errand);
   }
 
   /** Works on a page within its time limit. */
@@ -135,20 +137,23 @@ export class Trip {
     return this.outfit.queue.run(reading.timeoutMs, read, () => failed(reading.timedOut()));
   }
 
-  alarmIn(context: Context): Ending | undefined {
+  /** `isAside`: a response to a page's script, which need not look like a page. */
+  alarmIn(context: Context, isAside = false): Ending | undefined {
     const { blocked, expired, login } = this.plan;
     if (!this.isWatched) return undefined;
-    if (blocked?.(context, 'blocked')) return { kind: 'blocked' };
+    if (blocked?.(context, 'blocked', isAside)) return { kind: 'blocked' };
     if (login === undefined || this.request.purpose === 'login') return undefined;
     const isRefused = context.page.status === 401 && this.request.isTrusted;
-    return isRefused || (this.request.isTrusted && expired?.(context, 'expired')) ? { kind: 'expired' } : undefined;
+    return isRefused || (this.request.isTrusted && expired?.(context, 'expired', isAside))
+      ? { kind: 'expired' }
+      : undefined;
   }
 
   /** `url` stands in for the response's address. */
-  async alarmFor(response: HttpResponse, url?: string): Promise<Ending | undefined> {
+  async alarmFor(response: HttpResponse, url?: string, isAside = false): Promise<Ending | undefined> {
     if (!this.isWatched) return undefined;
     const input = { ...this.inputOf(response), ...(url && { url }) };
-    const found = await this.look(input, (context) => ({ alarm: this.alarmIn(context) }));
+    const found = await this.look(input, (context) => ({ alarm: this.alarmIn(context, isAside) }));
     return 'alarm' in found ? found.alarm : undefined;
   }
 

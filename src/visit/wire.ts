@@ -3,7 +3,7 @@ import { SecretWithheld, type Vault } from '../extract/vault.js';
 import { ACCEPT_ENCODING } from '../fetch/decompress.js';
 import type { Failure } from '../fetch/failure.js';
 import { toHeaderValue } from '../fetch/headers.js';
-import { encodeForm, encodeUrlComponent } from '../page/url.js';
+import { encodeForm, encodeUrlComponent, withoutFragment } from '../page/url.js';
 import type { Request } from './messages.js';
 
 const ACCEPT = 'text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8';
@@ -34,21 +34,18 @@ export function toWire(request: Request, plan: Plan, vault: Vault): Wire | Failu
   };
   for (const name in own) headers[name] = toHeaderValue(own[name] as string);
   if (cookie !== undefined) headers.cookie = cookie;
-  const wire = { url, method, headers, body, proxy, charset };
+  const wire = { url: plan.renders ? withoutFragment(url) : url, method, headers, body, proxy, charset };
   return plan.secrets.isEmpty ? wire : withSecrets(wire, request, vault);
 }
 
-function withSecrets(
-  wire: Wire,
-  { url, body, proxy, isTrusted, charset = 'utf-8' }: Request,
-  vault: Vault,
-): Wire | Failure {
+function withSecrets(wire: Wire, { body, proxy, isTrusted, charset = 'utf-8' }: Request, vault: Vault): Wire | Failure {
   const headers: Record<string, string> = {};
   for (const [name, value] of Object.entries(wire.headers)) {
     // A login's first steps go without the header that holds what the login will give.
     const revealed = unlessWithheld(() => vault.reveal(value, isTrusted, toHeaderValue, toHeaderValue));
     if (typeof revealed === 'string') headers[name] = revealed;
   }
+  const { url } = wire;
   const queryAt = url.includes('?') ? url.indexOf('?') : url.length;
   const inUrl = (value: string, at: number) => encodeUrlComponent(value, at >= queryAt ? charset : 'utf-8');
   const isJson = /^\s*["[{]/.test(body ?? '');

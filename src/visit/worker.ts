@@ -4,6 +4,7 @@ import { warmUpParser } from '../page/warm-up.js';
 import { Deadline } from './deadline.js';
 import type { Request } from './messages.js';
 import { loadPlugin } from './plugins/load.js';
+import { reportStrayRejections } from './plugins/strays.js';
 import { compileProgram } from './program.js';
 import { InlineRunner, type RunnerListener } from './runner.js';
 import type { WorkerData } from './threads.js';
@@ -16,6 +17,7 @@ const listener: RunnerListener = {
     throw error;
   },
 };
+reportStrayRejections((message) => port.postMessage(message));
 warmUpParser();
 const program = compileProgram(rule, await Promise.all(rule.plugins.map(loadPlugin)));
 await program.plan.prepare();

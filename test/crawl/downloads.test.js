@@ -206,6 +206,14 @@ describe('trouble', () => {
     expect([site.requests.at(-1).headers.range, readdirSync(path('downloads'))]).toEqual(['bytes=200000-', ['f.bin']]);
   });
 
+  test('a home page that comes in place of an image is a failure', async () => {
+    const { record, report, saved } = await harvest(
+      { '/': '<img src="/i?1">', '/i?1': redirect('/home'), '/home': '<!doctype html><h1>Home' },
+      { at: ['pageUrl'], photo: ['img', 'download'] },
+    );
+    expect([record._incomplete, causesOf(report.failures), saved()]).toEqual([true, { 'not the file': 1 }, []]);
+  });
+
   test('a ban page is not saved as the file', async () => {
     let asked = 0;
     const http = { blocked: { when: '.captcha', pause: 10 } };

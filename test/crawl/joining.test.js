@@ -282,13 +282,63 @@ describe('continue', () => {
     const { body, site } = await bodyOf(
       ({ url }) => `<p>${Math.min(numberIn(url), 3)}</p><b>${Math.random()}</b>${pager([numberIn(url) + 1])}`,
     );
-    expect([body, site.paths().length]).toEqual(['1 2 3', 4]);
+    expect([body, site.paths().length]).toEqual(['1 2 3', 13]);
     const alias = await bodyOf({
       '/p1': `<p>1</p>${pager([2])}`,
       '/p2': '<p>2</p><a href="/p1?page=1">1</a>',
       '/p1?page=1': '<p>1</p>',
     });
     expect(alias.body).toBe('1 2');
+  });
+
+  test('pages with little or nothing in them are not the end', async () => {
+    const texts = ['a', '', '', '+1', '+1', 'z'];
+    const { body } = await bodyOf(
+      ({ url }) => `<p>${texts[numberIn(url) - 1]}</p>${pager(numberIn(url) < 6 ? [numberIn(url) + 1] : [])}`,
+    );
+    expect(body).toBe('a +1 +1 z');
+  });
+
+  test('templates on further and merged pages see the record’s fields', async () => {
+    const site = await serve({
+      '/': '<li><i>7</i><a href="/p"></a><li><i>8</i><a href="/p"></a>',
+      '/p': '<h1>T</h1><p>1</p><u>2</u>',
+      '/m?t=T&p=2': '<p>2</p><u>3</u>',
+      '/m?t=T&p=3': '<p>3</p>',
+      '/s?id=7': json({ n: 70 }),
+      '/s?id=8': json({ n: 80 }),
+    });
+    const item = {
+      fields: { t: 'h1', body: { get: 'p', join: ' ' } },
+      continue: { get: ['u', 'text'], url: '/m?t=${t}&p=${value}' },
+      merge: { url: '/s?id=${id}', as: 's' },
+    };
+    const { records } = await crawl({
+      start: site.url,
+      ...LIST,
+      fields: { id: 'i' },
+      pages: { item, s: { fields: { n: '$.n' } } },
+    });
+    expect(withoutUrl(records).map(Object.values).sort()).toEqual([
+      ['7', 'T', '1 2 3', 70],
+      ['8', 'T', '1 2 3', 80],
+    ]);
+  });
+
+  test('a list that names every page of an article gives one record', async () => {
+    const urls = ['/7.html', '/7_2.html', '/7_3.html'];
+    const page = (own) =>
+      `<p>${own + 1}</p>${urls.map((url, at) => (at === own ? '' : `<a href="${url}">${at + 1}</a>`)).join('')}`;
+    const site = await serve({
+      '/': linksTo(...urls.toReversed()),
+      ...Object.fromEntries(urls.map((url, at) => [url, page(at)])),
+    });
+    const { records } = await crawl({
+      start: site.url,
+      follow: { get: 'a', as: 'a' },
+      pages: { a: { fields: { body: { get: 'p', join: ' ' } }, continue: 'a' } },
+    });
+    expect(records).toEqual([{ body: '1 2 3', _url: `${site.url}/7.html` }]);
   });
 
   test('by page number, a 404 is the end', async () => {
@@ -365,9 +415,26 @@ describe('carry', () => {
   });
 });
 
+test('a fallback layout has the table and key of the type before it', async () => {
+  const site = await serve({ '/1': '<h1>x</h1>', '/2': '<h2>x</h2>', '/3': '<h2>y</h2>' });
+  const pages = {
+    p: { fields: { t: { get: 'h1', required: true } }, key: 't', table: 'all', otherwise: 'q' },
+    q: { fields: { t: 'h2' } },
+  };
+  const { records } = await crawl({ start: { url: `${site.url}/{1..3}`, as: 'p' }, pages, http: { concurrency: 1 } });
+  expect(withoutUrl(records)).toEqual([
+    { t: 'x', _type: 'p' },
+    { t: 'y', _type: 'q' },
+  ]);
+});
+
 test('slips are refused before the first request', async () => {
   const fields = { title: 'h1' };
   await expect(check({ fields, follow: { get: 'a', carry: ['titel'] } })).rejects.toThrow('did you mean "title"');
+  await expect(check({ fields: { a: ['img', 'download', { split: '/' }] } })).rejects.toThrow(
+    'put that step before download',
+  );
+  await expect(check({ ...LIST, pages: { item: { fields, next: 'a' } } })).rejects.toThrow('belong in "continue"');
   await expect(check({ fields, continue: 'a' })).rejects.toThrow('further pages would add nothing');
   await expect(check({ fields, merge: { get: 'a', as: 'itme' }, pages: ITEM })).rejects.toThrow('did you mean "item"');
   await expect(check({ fields, follow: { get: ['a', 'download'] } })).rejects.toThrow('only a field');

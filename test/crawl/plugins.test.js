@@ -163,7 +163,7 @@ describe('a faulty plugin fails one page, by name', () => {
   });
 
   test('in a step, a download or a merged record', async () => {
-    const site = await serve(({ url }) => `<h1>${url}</h1><img src="${url}.png">`);
+    const site = await serve(({ url }) => (url.endsWith('png') ? 'PNG' : `<h1>${url}</h1><img src="${url}.png">`));
     const plugin = `{
       steps: { async check(text) { if (text === '/1') throw new Error('step'); return text; } },
       beforeDownload(request, file) { if (file.url.includes('/2.')) file.path = '../out.png'; },
@@ -181,6 +181,21 @@ describe('a faulty plugin fails one page, by name', () => {
     ]);
   });
 });
+
+test.each(['0', '1'])(
+  'a promise that a plugin leaves is reported, and the crawl goes on (threads: %s)',
+  async (threads) => {
+    const site = await serve({ '/': '<h1>A</h1>' });
+    const plugin = `{ beforeRequest() { Promise.reject(new Error('no log')); }, steps: { up: async (text) => text + '!' } }`;
+    const { windrow } = project(
+      { start: site.url, fields: { at: [{ script: 'Math.random()' }], title: ['h1', 'up'] } },
+      plugin,
+    );
+    const { code, stdout, stderr } = await windrow('run', 'job.json', '--threads', threads);
+    expect([code, parseLines(stdout)[0].title]).toEqual([0, 'A!']);
+    expect(stderr).toContain('The plugin p.mjs left a promise that failed: no log');
+  },
+);
 
 test('a timer that a plugin leaves running does not keep the command alive', async () => {
   const site = await serve({ '/': '<h1>A</h1>' });

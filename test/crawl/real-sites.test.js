@@ -84,6 +84,19 @@ test('a Link header pages an API', async () => {
   expect(places(records)).toEqual(['/1', '/2', '/3']);
 });
 
+test('a scroll id that stays the same pages to the end', async () => {
+  let sent = 0;
+  const site = await serve(() => json({ id: 'same', hits: sent < 4 ? [{ n: `${++sent}` }] : [] }));
+  const { records } = await crawl({
+    start: site.url,
+    rows: '$.hits[*]',
+    fields: { at: '$.n' },
+    next: { get: '$.id', json: { id: '${value}' } },
+    http: { robots: false },
+  });
+  expect(places(records)).toEqual(['1', '2', '3', '4']);
+});
+
 describe('refreshes', () => {
   test.each([
     [{ headers: { refresh: '0;url=/to' } }, '/to'],
@@ -134,10 +147,26 @@ describe('politeness', () => {
     expect(site.paths().length).toBeLessThan(40);
   });
 
+  test('a relative menu on a page that answers for any path ends', async () => {
+    const site = await serve(() => linksTo('news/', 'about/', 'shop/', 'help/', 'blog/'));
+    const { report } = await crawl({ start: site.url, follow: 'a', http: { robots: false } });
+    expect([site.paths().length, report.skipped.length]).toEqual([31, 5]);
+  });
+
+  test('a list of over 1,000 pages that leads to records is no trap', async () => {
+    const site = await serve(({ url }) =>
+      url.startsWith('/item')
+        ? pageAt({ url })
+        : linksTo(`/item${url}`, `/${Math.min(Number(url.slice(1)) + 1, 1010)}`),
+    );
+    const { records } = await crawl({ start: `${site.url}/1`, fields, follow: 'a', http: { robots: false } });
+    expect(records).toHaveLength(1010);
+  });
+
   test('addresses that are merely odd are no trap', async () => {
-    const odd = ['/00/00/00/00/00/a', '/s?id=1&id=2&id=3&id=4&id=5'];
-    const site = await serve({ '/': linksTo(...odd) });
-    await crawl({ start: site.url, follow: 'a' });
+    const odd = ['/0/0/0/0/0/a', '/s?id=1&id=2&id=3&id=4&id=5'];
+    const site = await serve({ '/0/0/0/1': linksTo(...odd) });
+    await crawl({ start: `${site.url}/0/0/0/1`, follow: 'a' });
     expect(site.paths().slice(1).sort()).toEqual(odd);
   });
 });
@@ -152,6 +181,13 @@ test('proxies rotate, and a dead one costs no page', async () => {
   );
   expect(records).toHaveLength(10);
   expect(Math.min(http.asked.length, socks.asked.length)).toBeGreaterThan(0);
+});
+
+test('a retry goes by another proxy', async () => {
+  const site = await serve(pageAt);
+  const proxy = [(await serve(() => ({ status: 500 }))).url, `http://127.0.0.1:${(await httpProxy()).port}`];
+  const { records } = await crawl({ start: `${site.url}/{1..8}`, fields, http: { proxy, retries: 1, robots: false } });
+  expect(records).toHaveLength(8);
 });
 
 describe('the address guard', () => {
@@ -226,6 +262,34 @@ describe('render', () => {
     expect(places((await crawl(rule)).records)).toEqual(['a=1 k', 'a=1; b=2']);
     expect(site.paths()).toEqual(['/', '/app', '/data', '/last']);
   });
+
+  test.skipIf(!chromiumPath)(
+    'routes in the fragment are pages, and an ended session in their data brings a login',
+    async () => {
+      let [logins, uses] = [0, 0];
+      const app = `<script>fetch('/api' + location.hash.slice(1)).then((r) => r.text()).then((text) => { document.body.innerHTML = text })</script>`;
+      const site = await serve(({ url }) => {
+        if (url === '/login') [logins, uses] = [logins + 1, 1];
+        if (!url.startsWith('/api')) return app;
+        return uses-- > 0 ? `<h1>${url}</h1><a href="#/b"></a>` : { status: 401 };
+      });
+      const { records } = await crawl({
+        start: `${site.url}/#/a`,
+        render: true,
+        fields,
+        follow: 'a',
+        login: { steps: `${site.url}/login` },
+        http: { robots: false },
+      });
+      expect([records, logins]).toEqual([
+        [
+          { at: '/api/a', _url: `${site.url}/#/a` },
+          { at: '/api/b', _url: `${site.url}/#/b` },
+        ],
+        2,
+      ]);
+    },
+  );
 
   test('a missing browser is reported before the first request', async () => {
     const site = await serve(() => NOT_FOUND);

@@ -151,6 +151,27 @@ describe('secrets', () => {
     expect([stdout, stderr, ...state].filter((text) => /p(?:@|%40)ss/.test(text))).toEqual([]);
   });
 
+  test('a long one survives no step, a login’s is not kept in a cookie, and a short number spoils nothing', async () => {
+    const key = 'sk_live_0123456789abcdefghij';
+    const site = await serve(({ url }) => {
+      if (url === '/auth') return { body: JSON.stringify({ key, uid: 1024 }), headers: { 'set-cookie': `jwt=${key}` } };
+      return `<h1>${key}</h1><p>Disk 1024 GB, paid 123456</p>`;
+    });
+    const rule = {
+      vars: { pin: null },
+      start: `${site.url}/?key=\${key}&pin=\${pin}`,
+      login: { steps: { url: `${site.url}/auth`, vars: { key: '$.key', uid: '$.uid' } } },
+      fields: { md: ['h1', 'markdown'], part: ['h1', { chars: [0, 14] }], text: 'p' },
+    };
+    const { windrow, path } = folder({ 'r.json': rule });
+    const { stdout } = await windrow('run', 'r.json', '--var', 'pin=123456');
+    expect(parseLines(stdout)).toMatchObject([{ md: '# ${key}', text: 'Disk 1024 GB, paid 123456' }]);
+    expect(site.requests.at(-1)).toMatchObject({ url: `/?key=${key}&pin=123456`, headers: { cookie: `jwt=${key}` } });
+    expect(
+      [stdout, readFileSync(path('.windrow/r/state.db'), 'latin1')].filter((text) => text.includes('live')),
+    ).toEqual([]);
+  });
+
   test('a page cannot ask for one, and a redirect cannot take one away', async () => {
     const other = await serve(() => '');
     const site = await serve({ '/': linksTo('/x?${password}'), '/post': redirect(`${other.url}/post`, 307) });
@@ -189,7 +210,7 @@ describe('login', () => {
       }
       if (url === '/home') return `<meta name=token content="token-${state.logins}">`;
       if (!/^\/\d/.test(url)) return NOT_FOUND;
-      const isIn = headers.cookie === `sid=${state.logins}` && state.left-- > 0 && url !== always;
+      const isIn = headers.cookie === `sid=${state.logins}` && state.left-- > 0 && !always?.test(url);
       await sleep(5);
       if (!isIn) return { ...refusal, headers: { 'set-cookie': 'sid=guest', ...refusal.headers } };
       return `<h1>${url}</h1><i>${headers['x-token'] === `token-${state.logins}`}</i><a class=me href="/logout">Log out</a>`;
@@ -241,6 +262,16 @@ describe('login', () => {
     expect(parseLines((await windrow('run', 'r.json', '--var', `password=${PASSWORD}`)).stdout)).toHaveLength(40);
   });
 
+  test('a password form that comes back is a failed login', async () => {
+    const site = await serve(
+      () => '<h1>Sign in</h1><form method=post action=/login><input type=password name=p></form>',
+    );
+    const login = { steps: [{ get: 'form', form: { p: 'wrong' } }] };
+    await expect(crawl({ start: site.url, fields: { title: 'h1' }, login })).rejects.toThrow(
+      'the login form came back',
+    );
+  });
+
   test('a step that finds nothing is named', async () => {
     const { rule } = await portal();
     rule.login.steps[1].get = 'form#other';
@@ -248,10 +279,10 @@ describe('login', () => {
     expect([code, stderr]).toEqual([4, expect.stringContaining('the login failed: step 2 finds no link or form on')]);
   });
 
-  test('one page that always looks logged out fails alone', async () => {
-    const { rule } = await portal({ always: '/7' });
+  test('pages that always look logged out fail alone', async () => {
+    const { rule } = await portal({ always: /7/ });
     const { records, report } = await crawl(rule, { vars });
-    expect([records.length, causesOf(report.failures)]).toEqual([39, { 'logged out': 1 }]);
+    expect([records.length, causesOf(report.failures)]).toEqual([36, { 'logged out': 4 }]);
   });
 
   test('try logs in first', async () => {

@@ -20,6 +20,9 @@ import { mappingStep, orBare } from './step.js';
 
 const OWN_NAME: Record<string, string> = { stem: FILE_STEM, ext: FILE_EXTENSION };
 
+/** The steps that may follow, since they hand on a path without reading it. */
+const KEEPS_PATHS = /^(?:markdown|html|outerHtml|remove|css|xpath|attr|parent|article|template|join|nth|unique|trim)$/;
+
 function compilePath(pattern: string, site: Site, more: string[]): (context: Context) => string {
   const parts = pattern.split(/[/\\]/);
   if (/^(?:[/\\~]|[a-z]:)/i.test(pattern) || parts.some((part) => part.startsWith('.') && part !== '.'))
@@ -59,16 +62,23 @@ export const download = orBare(
   mappingStep(
     'Saves the file and gives its path. On HTML, saves the images and points the HTML at them.',
     block({ dir: optionalText, name: optionalText, attr: optionalText }),
-    ({ dir = DEFAULTS.downloadDir, name, attr }, { site, isLast }) => {
+    ({ dir = DEFAULTS.downloadDir, name, attr }, { site, earlier, later }) => {
       if (!site.path.includes('fields') || site.path.includes('login'))
         throw new InvalidValue('only a field of a record can download');
+      if (earlier.includes('markdown')) throw new InvalidValue('put download before markdown: it finds images in HTML');
+      const reader = later.find((step) => !KEEPS_PATHS.test(step));
+      if (reader !== undefined) {
+        throw new InvalidValue(
+          `a file's path is settled only when it has come, so "${reader}" cannot work on it: put that step before download, or use dir, name or a template`,
+        );
+      }
       const dirFor = compilePath(dir, site, []);
       const nameFor = name === undefined ? undefined : compilePath(name, site, Object.keys(OWN_NAME));
 
       return (value, context) => {
         const { page, field } = context;
         const absolute = (href: string) => resolveUrl(href, page.baseUrl, page.charset);
-        const tokenFor = (href: string, more?: Pick<FileOrder, 'isInMarkup'>) => {
+        const tokenFor = (href: string, more: Pick<FileOrder, 'isInMarkup' | 'isImage'>) => {
           const url = absolute(href);
           if (url === null || !isWebUrl(url)) return undefined;
           const order = {
@@ -80,16 +90,19 @@ export const download = orBare(
         };
         if (!isHtml(value, attr)) {
           const href = fileAddress(value, attr)?.trim();
-          return href ? (tokenFor(href) ?? context.unreadable(href, 'is not a web address')) : null;
+          return href
+            ? (tokenFor(href, value instanceof Node && value.name === 'img' ? { isImage: true } : {}) ??
+                context.unreadable(href, 'is not a web address'))
+            : null;
         }
         const isTree = value instanceof Page || (value instanceof Node && !value.tree.isXml);
         const copy = withImagesRewritten(toNode(isTree ? value : toText(value)), {
           attribute: attr,
-          image: (address) => tokenFor(address, { isInMarkup: true }) ?? address,
+          image: (address) => tokenFor(address, { isInMarkup: true, isImage: true }) ?? address,
           link: (href) => (href.startsWith('#') ? href : (absolute(href) ?? href)),
         });
         // A node would end as its visible text, with no images in it.
-        return isTree && !isLast ? copy : new Markup(innerHtml(copy), false);
+        return isTree && later.length > 0 ? copy : new Markup(innerHtml(copy), false);
       };
     },
   ),

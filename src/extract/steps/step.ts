@@ -9,7 +9,9 @@ export type Run = (values: Value[], context: Context) => Value[];
 /** What a step is told about its place in a chain. */
 export interface Surroundings {
   site: Site;
-  isLast: boolean;
+  /** The names of the steps before and after it. */
+  earlier: string[];
+  later: string[];
   /** Whether a list is wanted of the chain from here on, not just its first value. */
   wantsList: boolean;
   /** Whether nothing but this step's first value can matter, so that it may stop there. */

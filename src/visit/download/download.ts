@@ -10,11 +10,13 @@ import { pathInFolder } from '../../rule/files.js';
 import { type Ending, failed } from '../messages.js';
 import { withReadOnly } from '../plugins/request.js';
 import { isSuccess, type Trip } from '../trip.js';
-import { pathFor } from './names.js';
+import { namesBinaryFile, pathFor } from './names.js';
 import { PartialFile } from './partial-file.js';
 
 /** A ban or a login form that comes in place of a file is no larger than this. */
 const LARGEST_NOTICE_BYTES = 2 << 20;
+
+const STAND_IN = { cause: 'not the file', message: 'a web page came in its place', isPassing: false };
 
 /** Streams one file to disk. */
 export class Download {
@@ -74,10 +76,10 @@ export class Download {
   }
 
   private async save(): Promise<Ending> {
-    const { trip, folder, order } = this;
+    const { trip, folder } = this;
     const { maxFileBytes } = trip.plan.rule.http;
     const mark = createHash('sha256')
-      .update(JSON.stringify([order.url, order.dir, order.name]))
+      .update(trip.request.fileKey as string)
       .digest('hex')
       .slice(0, 20);
     const partial = new PartialFile(join(dirname(pathInFolder(folder, this.pathFor({}))), `.${mark}.partial`));
@@ -113,7 +115,14 @@ export class Download {
   private async noticeIn(partial: PartialFile, response: HttpResponse): Promise<Ending | undefined> {
     if (!/html|json/.test(response.headers['content-type'] ?? '') || partial.size > LARGEST_NOTICE_BYTES)
       return undefined;
-    const notice = await this.trip.alarmFor({ ...response, body: readFileSync(partial.path) });
+    const body = readFileSync(partial.path);
+    const { order } = this;
+    const isPage = /^\W*<(?:!doctype html|html|head|body|script|meta|title|h1|div)/i.test(
+      body.toString('latin1', 0, 256),
+    );
+    const isStandIn =
+      isPage && (order.isImage || namesBinaryFile(order.url)) && !response.headers['content-disposition'];
+    const notice = (await this.trip.alarmFor({ ...response, body })) ?? (isStandIn ? failed(STAND_IN) : undefined);
     if (notice) partial.discard();
     return notice;
   }

@@ -62,6 +62,14 @@ const decodeName = (escaped: string, charset: string) => decodeBytesOf(percentBy
 
 const mime = () => (require('mime/lite') as typeof import('mime/lite')).default;
 
+export function namesBinaryFile(url: string): boolean {
+  const [, extension] = splitName(new URL(url).pathname);
+  return (
+    /^(?:image|audio|video|font)\/|pdf|zip|msword/.test(mime().getType(extension) ?? '') ||
+    /^\.(?:rar|7z|docx|xlsx?|pptx?|exe)$/i.test(extension)
+  );
+}
+
 function extensionFor(contentType = ''): string {
   const extension = contentType.includes('octet-stream') ? null : mime().getExtension(contentType);
   return extension ? `.${extension.replace('jpeg', 'jpg')}` : '';

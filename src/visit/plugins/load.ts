@@ -18,9 +18,13 @@ export interface LoadedPlugin {
   module: Plugin;
 }
 
+/** The names of the files that this thread has loaded. */
+export const loadedPlugins = new Set<string>();
+
 /** Throws an `InvalidValue` that says what is wrong with it. */
 export async function loadPlugin(path: string): Promise<LoadedPlugin> {
   const file = basename(path);
+  loadedPlugins.add(file);
   let hash: string;
   let module: unknown;
   try {

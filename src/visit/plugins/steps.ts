@@ -13,6 +13,7 @@ export function pluginSteps(plugins: LoadedPlugin[]): Record<string, StepDefinit
 }
 
 function define(plugin: LoadedPlugin, name: string): StepDefinition {
+  const readsContext = (plugin.module.steps?.[name]?.length ?? 0) > 2;
   const fail = (error: unknown): never => {
     throw pluginFault(plugin, `the step ${name}`, error);
   };
@@ -40,8 +41,8 @@ function define(plugin: LoadedPlugin, name: string): StepDefinition {
             return fail(error);
           }
         };
-        const key = JSON.stringify([name, argument, given, fields]);
-        const result = (later ? later.resultOf(key, call) : call()) as Json;
+        const key = JSON.stringify([name, argument, given, readsContext ? fields : null]);
+        const result = (later ? later.resultOf(key, call, `${plugin.label}, in the step ${name}`) : call()) as Json;
         for (const item of spreadsArrays && Array.isArray(result) ? result : [result]) found.push(item);
       },
   );
