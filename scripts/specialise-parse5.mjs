@@ -7,11 +7,12 @@ import { html, InsertionMode, Token } from 'parse5';
 
 const ENUMS = { $: html.TAG_ID, NS: html.NS, InsertionMode, TokenType: Token.TokenType };
 
-/** Calls that V8 does not inline, and that nearly every inline tag makes with the same answer. */
+/** Dear calls that nearly every inline tag, or every page of a site, makes with the same answer. */
 const SHORT_CUTS = {
   'return this.items.lastIndexOf(element, this.stackTop);':
     'if (this.stackTop >= 0 && this.items[this.stackTop] === element) return this.stackTop; $&',
   'this.elementEntries.delete(entry.element);': 'if (this.elementEntries.size > 0) $&',
+  'doctype.getDocumentMode(token)': '(token.mode ??= $&)',
 };
 
 export function specialiseParse5(target) {

@@ -8,8 +8,6 @@ import type { Program } from './visit.js';
 
 /** One coordinator cannot feed more than about this many. */
 const MOST_THREADS = 8;
-/** With no more cores than this, the coordinator's thread visits too: another thread would only compete with it. */
-const FEW_CORES = 2;
 /** A job that starts visits this fast, or whose rule asks for this many at once with no delay, is worth the threads' start-up. */
 const BUSY = { visitsPerSecond: 100, concurrency: 16 };
 /** Response buffers are freed when the nursery is collected, so a small one keeps memory down. */
@@ -22,21 +20,15 @@ export interface WorkerData {
   deadline: SharedArrayBuffer | undefined;
 }
 
-interface Lane {
-  inFlight: Map<number, Request>;
-  send(requests: Request[]): void;
-}
-
-interface Thread extends Lane {
+interface Thread {
   worker: Worker;
   deadline: Deadline | undefined;
+  inFlight: Map<number, Request>;
 }
 
 /** Visits on worker threads. Left to choose, it works inline until a job proves large. */
 export class ThreadRunner implements Runner {
   private readonly inline: InlineRunner;
-  private readonly ownLane: Lane = { inFlight: new Map(), send: (requests) => this.inline.submit(requests) };
-  private usesOwnLane: boolean;
   private readonly threads = new Set<Thread>();
   private readonly watch = setInterval(() => this.replaceStuck(), WATCH_EVERY_MS);
   private recent = { since: 0, visits: 0 };
@@ -47,31 +39,25 @@ export class ThreadRunner implements Runner {
     private readonly listener: RunnerListener,
     private readonly count: number | undefined,
   ) {
-    const onOutcomes: RunnerListener['onOutcomes'] = (outcomes, answered) => {
-      for (const { id } of outcomes) this.ownLane.inFlight.delete(id);
-      listener.onOutcomes(outcomes, answered);
-    };
-    this.inline = new InlineRunner(program, { onOutcomes, onFault: listener.onFault });
-    this.usesOwnLane = !count;
+    this.inline = new InlineRunner(program, listener);
     this.startThreads(count ?? 0);
   }
 
   submit(requests: Request[]): void {
     if (this.count === undefined && this.threads.size === 0 && this.provesLarge(requests.length)) {
-      const cores = availableParallelism();
-      this.usesOwnLane = cores <= FEW_CORES;
-      this.startThreads(this.usesOwnLane ? cores - 1 : Math.min(cores, MOST_THREADS));
+      this.startThreads(Math.min(availableParallelism(), MOST_THREADS));
     }
-    const lanes = [...this.threads, ...(this.usesOwnLane ? [this.ownLane] : [])].map((lane) => ({
-      lane,
-      batch: [] as Request[],
-    }));
+    if (this.threads.size === 0) {
+      this.inline.submit(requests);
+      return;
+    }
+    const lanes = Array.from(this.threads, (thread) => ({ thread, batch: [] as Request[] }));
     for (const request of requests) {
-      const idlest = lanes.reduce((a, b) => (b.lane.inFlight.size < a.lane.inFlight.size ? b : a));
-      idlest.lane.inFlight.set(request.id, request);
+      const idlest = lanes.reduce((a, b) => (b.thread.inFlight.size < a.thread.inFlight.size ? b : a));
+      idlest.thread.inFlight.set(request.id, request);
       idlest.batch.push(request);
     }
-    for (const { lane, batch } of lanes) if (batch.length > 0) lane.send(batch);
+    for (const { thread, batch } of lanes) if (batch.length > 0) thread.worker.postMessage(batch);
   }
 
   async close(): Promise<void> {
@@ -103,7 +89,7 @@ export class ThreadRunner implements Runner {
       // The host program's own options, such as --input-type, may not suit a thread.
       execArgv: [],
     });
-    const thread: Thread = { worker, deadline, inFlight: new Map(), send: (requests) => worker.postMessage(requests) };
+    const thread: Thread = { worker, deadline, inFlight: new Map() };
     this.threads.add(thread);
     worker.on('message', (message: string | [Outcome[], number[]]) => {
       if (typeof message === 'string') return this.listener.onNotice?.(message);
