@@ -45,14 +45,17 @@ function readCookieFile(path: string): GivenCookie[] {
     const line = written.trim().replace(/^#HttpOnly_/, '');
     if (line === '' || line.startsWith('#')) continue;
     // Editors turn the tabs into spaces.
-    const columns = /^(\S+)\s+(TRUE|FALSE)\s+(\S+)\s+(TRUE|FALSE)\s+(-?[\d.]+\s+)?(\S+)\s*(.*)$/i.exec(line);
+    const columns =
+      /^(\S+)\s+(TRUE|FALSE)\s+(\S+)\s+(TRUE|FALSE)(?:\s+(-?\d+(?:\.\d+)?)\s+|\t\t)([^\s=]+)(?:\s+([^\t]*))?$/i.exec(
+        line,
+      );
     if (columns === null) {
       if (!/^(?:cookie\s*:\s*)?[^\s"={[]+=/i.test(line))
         throw new InvalidValue(`line ${index + 1} of ${path} is neither in the format of cookies.txt nor name=value`);
       cookies.push(...pairsIn(line).map((pair) => ({ pair })));
       continue;
     }
-    const [, domain = '', subdomains = '', cookiePath, secure = '', expires = '0', name, value] = columns;
+    const [, domain = '', subdomains = '', cookiePath, secure = '', expires = '0', name, value = ''] = columns;
     if (Number(expires) > 0 && Number(expires) * 1000 < Date.now()) continue;
     cookies.push({
       pair: toHeaderValue(`${name}=${value}`),

@@ -1,7 +1,3 @@
-import { isAscii, isUtf8 } from 'node:buffer';
-import { readFileSync, statSync } from 'node:fs';
-import { extname } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { failureOf } from '../crawl/errands.js';
 import { type Job, requireSecrets } from '../crawl/job.js';
 import { logIn } from '../crawl/login.js';
@@ -9,11 +5,10 @@ import { selectTypes } from '../extract/extract.js';
 import { Tracer } from '../extract/trace.js';
 import { Vault } from '../extract/vault.js';
 import { findBrowser } from '../fetch/browser/executable.js';
-import { type Failure, tooLarge } from '../fetch/failure.js';
+import type { Failure } from '../fetch/failure.js';
 import type { Json } from '../page/json.js';
 import type { PageInput } from '../page/page.js';
-import { isWebUrl, resolveUrl, routeOf, withoutFragment } from '../page/url.js';
-import { fileErrorCause, suggest, UsageError } from '../rule/errors.js';
+import { suggest, UsageError } from '../rule/errors.js';
 import type { Vars } from '../rule/schema.js';
 import { mapStrings } from '../rule/secrets.js';
 import { type Ending, failed } from '../visit/messages.js';
@@ -23,47 +18,34 @@ import { finishesWithin } from '../visit/time-limit.js';
 import { type Extraction, failedPage, present } from './extraction.js';
 import { loadJob, type RuleReference } from './load-job.js';
 import { onErrand } from './on-errand.js';
-
-export interface ExtractOptions {
-  /** The page's address, for `match`, `_url` and relative links. */
-  url?: string | undefined;
-  /** Read the page as this type alone. */
-  as?: string | undefined;
-  /** The Content-Type header, if the page came with one. */
-  contentType?: string | undefined;
-  /** Also give the value after every step. */
-  trace?: boolean | undefined;
-}
-
-const FILE_TYPES: Record<string, string> = {
-  '.xml': 'text/xml',
-  '.rss': 'text/xml',
-  '.atom': 'text/xml',
-  '.txt': 'text/plain',
-};
+import { type ExtractOptions, SuppliedPages } from './supplied-pages.js';
 
 /** A compiled rule, for reading single pages with no crawl. */
 export class Extractor<Fields = Record<string, Json>> {
-  constructor(private readonly job: Job) {}
+  private readonly pages: SuppliedPages;
+
+  constructor(private readonly job: Job) {
+    this.pages = new SuppliedPages(job);
+  }
 
   /** Reads a page that the caller has. Bytes are decoded as a browser would; nothing is fetched. */
   extract(page: string | Uint8Array, options: ExtractOptions = {}): Extraction<Fields> {
-    return this.readNow(this.inputOf(page, options), options);
+    return this.readNow(this.pages.fromMemory(page, options), options);
   }
 
   /** Reads a saved page. */
   extractFile(path: string, options: ExtractOptions = {}): Extraction<Fields> {
-    const input = this.load(path, options);
+    const input = this.pages.fromFile(path, options);
     return 'cause' in input ? failedPage(path, input) : this.readNow(input, options);
   }
 
   /** As `extract`, with the plugins' hooks and async steps. */
   extractAsync(page: string | Uint8Array, options: ExtractOptions = {}): Promise<Extraction<Fields>> {
-    return this.readSupplied(this.inputOf(page, options), options);
+    return this.readSupplied(this.pages.fromMemory(page, options), options);
   }
 
   async extractFileAsync(path: string, options: ExtractOptions = {}): Promise<Extraction<Fields>> {
-    const input = this.load(path, options);
+    const input = this.pages.fromFile(path, options);
     return 'cause' in input ? failedPage(path, input) : this.readSupplied(input, options);
   }
 
@@ -72,7 +54,7 @@ export class Extractor<Fields = Record<string, Json>> {
     const { job } = this;
     const tracer = this.begin(options);
     const starts = job.starts.map(({ at }) => at(0));
-    const address = url === undefined ? starts[0]?.url : this.toAddress(url);
+    const address = url === undefined ? starts[0]?.url : this.pages.toAddress(url);
     if (address === undefined) throw new UsageError('name a URL or a file: the rule has no start');
     requireSecrets(job);
     if (job.plan.renders) findBrowser();
@@ -97,7 +79,7 @@ export class Extractor<Fields = Record<string, Json>> {
       secrets: new Vault(plan.secrets, secretValues),
       files: plan.files,
     });
-    let result: Reading | Failure | undefined = this.excessOf(input);
+    let result: Reading | Failure | undefined = this.pages.excessOf(input);
     finishesWithin(reading.timeoutMs, () => {
       result ??= reading.read((context) => readPage(plan, context, input, selectTypes(plan, context, options.as)));
     });
@@ -105,59 +87,15 @@ export class Extractor<Fields = Record<string, Json>> {
     return this.present(input.url, 'cause' in result ? failed(result) : result, tracer);
   }
 
-  private load(path: string, options: ExtractOptions): PageInput | Failure {
-    const { maxBytes, charset } = this.job.plan.rule.http;
-    let body: Buffer;
-    try {
-      if (statSync(path).size > maxBytes) return tooLarge(maxBytes);
-      body = readFileSync(path);
-    } catch (error) {
-      throw new UsageError(`cannot read ${path}: ${fileErrorCause(error)}`);
-    }
-    // Browsers and editors save pages as UTF-8 and leave the old meta tag in.
-    const wasConverted = isUtf8(body) && !isAscii(body);
-    const known = { contentType: FILE_TYPES[extname(path).toLowerCase()], ...options };
-    return this.supplied(body, wasConverted ? 'utf-8' : charset, pathToFileURL(path).href, known);
-  }
-
   private async readSupplied(supplied: PageInput, options: ExtractOptions): Promise<Extraction<Fields>> {
     const tracer = this.begin(options);
     const { url } = supplied;
-    const excess = this.excessOf(supplied);
+    const excess = this.pages.excessOf(supplied);
     if (excess) return failedPage(url, excess);
     const result = await onErrand(this.job, undefined, (errands) =>
       errands.read(supplied, { as: options.as }, { tracer }),
     );
     return this.present(url, result, tracer);
-  }
-
-  private inputOf(page: string | Uint8Array, options: ExtractOptions): PageInput {
-    const isText = typeof page === 'string';
-    const body = isText ? Buffer.from(page) : Buffer.from(page.buffer, page.byteOffset, page.length);
-    return this.supplied(body, isText ? 'utf-8' : this.job.plan.rule.http.charset, 'about:blank', options);
-  }
-
-  private excessOf({ body }: PageInput): Failure | undefined {
-    const { maxBytes } = this.job.plan.rule.http;
-    return body.length > maxBytes ? tooLarge(maxBytes) : undefined;
-  }
-
-  private toAddress(url: string): string {
-    const address = resolveUrl(url, undefined, this.job.plan.rule.http.charset ?? 'utf-8');
-    if (address === null || !isWebUrl(address))
-      throw new UsageError(`"${url}" is not a URL that starts with http:// or https://`);
-    return withoutFragment(address) + (this.job.plan.renders ? routeOf(address) : '');
-  }
-
-  private supplied(
-    body: Buffer,
-    charset: string | undefined,
-    fallbackUrl: string,
-    { url, contentType }: ExtractOptions,
-  ): PageInput {
-    const headers: Record<string, string> = contentType === undefined ? {} : { 'content-type': contentType };
-    if (url !== undefined) return { url: this.toAddress(url), body, headers, charset };
-    return { url: fallbackUrl, body, headers, charset, savedFrom: this.job.starts[0]?.at(0).url };
   }
 
   private begin({ as, trace }: ExtractOptions): Tracer | undefined {

@@ -49,6 +49,14 @@ describe('cookies', () => {
     expect([cookiesSent(site), cookiesSent(other)]).toEqual([['a=1; b=2'], [undefined]]);
   });
 
+  test('a damaged cookies.txt is refused by its line', async () => {
+    const { path } = folder({
+      'r.json': { http: { cookies: 'c.txt' } },
+      'c.txt': '#\na.test\tFALSE\t/\tFALSE\t4.1E+09\tsid\t1',
+    });
+    await expect(crawl(path('r.json'))).rejects.toThrow('line 2 of');
+  });
+
   test('the site can replace one of the cookies that a secret holds', async () => {
     const site = await serve({ '/': setting('a=new', linksTo('/2')), '/2': '' });
     await crawl(
