@@ -30,12 +30,12 @@ export class Cookies {
     this.isEmpty = table?.isEmpty ?? true;
   }
 
-  /** `written`: the link's own Cookie header. `isTrusted`: the rule names the host. */
-  headerFor(url: string, written: string | undefined, isTrusted: boolean): string | undefined {
+  /** `written`: the link's own Cookie header. `isNamed`: the rule names the host. */
+  headerFor(url: string, written: string | undefined, isNamed: boolean): string | undefined {
     if (this.isEmpty && written === undefined && this.given.length === 0) return undefined;
     const set = this.setFor(url).map((cookie) => cookie.cookieString());
     const names = new Set(set.map(nameOf));
-    const given = isTrusted ? this.givenFor(url, written).filter((pair) => !names.has(nameOf(pair))) : [];
+    const given = this.givenFor(url, written, isNamed).filter((pair) => !names.has(nameOf(pair)));
     return [...given, ...set].join('; ') || undefined;
   }
 
@@ -44,11 +44,11 @@ export class Cookies {
   }
 
   /** All of the site's, since a page's scripts may ask for any of its hosts and paths. */
-  forBrowser(url: string, written: string | undefined, isTrusted: boolean): BrowserCookie[] {
+  forBrowser(url: string, written: string | undefined, isNamed: boolean): BrowserCookie[] {
     const { hostname } = new URL(url);
     const decoded = (text: string) => Buffer.from(text, 'latin1').toString();
     const set = this.isEmpty ? [] : allIn(this.jarOf(siteOf(url)));
-    const given = (isTrusted ? this.givenFor(url, written) : []).filter(
+    const given = this.givenFor(url, written, isNamed).filter(
       (pair) => !set.some(({ key }) => `${key}=` === nameOf(pair)),
     );
     return [
@@ -116,13 +116,13 @@ export class Cookies {
     return this.isEmpty ? [] : this.jarOf(siteOf(url)).getCookiesSync(url, { sort: true });
   }
 
-  private givenFor(url: string, written: string | undefined): string[] {
+  private givenFor(url: string, written: string | undefined, isNamed: boolean): string[] {
     const { hostname, pathname, protocol } = new URL(url);
     const fits = ({ domain = hostname, path = '/', isSecure }: GivenCookie) =>
       (domain.startsWith('.') ? `.${hostname}`.endsWith(domain) : hostname === domain) &&
       tough().pathMatch(pathname, path) &&
       (!isSecure || protocol === 'https:');
-    const pairs = [...this.given.filter(fits).map(({ pair }) => pair), ...pairsIn(written ?? '')];
+    const pairs = [...(isNamed ? this.given : []).filter(fits).map(({ pair }) => pair), ...pairsIn(written ?? '')];
     return [...new Map(pairs.map((pair) => [nameOf(pair), pair])).values()];
   }
 

@@ -1,7 +1,6 @@
 import { Vault } from '../extract/vault.js';
 import type { Reach } from '../fetch/http.js';
 import { hostOf, originOf, pathStartOf } from '../page/url.js';
-import { wildcardRegex } from '../rule/regex.js';
 import type { Vars } from '../rule/schema.js';
 import type { CookieTable } from '../store/cookies.js';
 import type { Target } from '../store/requests.js';
@@ -13,7 +12,10 @@ import type { Job } from './job.js';
 import { Proxies } from './proxies.js';
 import { roleOf } from './roles.js';
 
-/** Makes requests as they are sent. A rule's headers, cookies and secrets go only to the hosts that it names. */
+/**
+ * Makes requests as they are sent. The rule's headers and cookies go only to the hosts of its starts and scope.
+ * A host that a link spells out may be a third party's, so it gets only what that link gives it.
+ */
 export class Outgoing {
   readonly cookies: Cookies;
   readonly proxies: Proxies;
@@ -43,16 +45,15 @@ export class Outgoing {
     const host = hostOf(url);
     const isNamed = scope.names(host);
     const isTrusted = isNamed || plan.hosts.has(host);
-    const written = own?.cookie;
-    const given = own === undefined ? plan.headers : { ...plan.headers, ...own };
+    const written = isTrusted ? own?.cookie : undefined;
     const headers: Record<string, string> = {};
     const referer = refererFor(url, from, plan.rule.http.referer);
     if (referer !== undefined) headers.referer = referer;
-    for (const name in given)
-      if (name !== 'cookie' && (isTrusted || HARMLESS_HEADERS.test(name))) headers[name] = given[name] as string;
+    addHeaders(headers, plan.headers, isNamed);
+    if (own) addHeaders(headers, own, isTrusted);
 
     const request: Request = { id, ...order, headers, isTrusted, reach: isNamed ? 'any' : this.reach };
-    const cookie = this.cookies.headerFor(url, written, isTrusted);
+    const cookie = this.cookies.headerFor(url, written, isNamed);
     if (cookie !== undefined) request.cookie = cookie;
     if (this.job.proxies.length > 0) request.proxy = this.proxies.next(clock(), id);
     if (!plan.secrets.isEmpty) request.secrets = this.secrets;
@@ -60,17 +61,16 @@ export class Outgoing {
     if (hooks)
       request.forPlugins = { role: roleOf(target, from === null, plan), from: from && plan.secrets.show(from) };
     if (plan.renders) {
-      const cookies = this.cookies.forBrowser(url, written, isTrusted);
-      const named = scope.namedPattern(host);
-      request.forBrowser = {
-        cookies,
-        named,
-        trusted: `${named}|${wildcardRegex([...plan.hosts]).source}`,
-        reach: this.reach,
-      };
+      const cookies = this.cookies.forBrowser(url, written, isNamed);
+      request.forBrowser = { cookies, named: scope.namedPattern(host), reach: this.reach };
     }
     return request;
   }
+}
+
+function addHeaders(headers: Record<string, string>, given: Record<string, string>, mayHaveAll: boolean): void {
+  for (const name in given)
+    if (name !== 'cookie' && (mayHaveAll || HARMLESS_HEADERS.test(name))) headers[name] = given[name] as string;
 }
 
 /** As browsers do: the whole address within a site, only its origin to others, and nothing from HTTPS to HTTP. */

@@ -62,7 +62,7 @@ export class Settler {
   fail(request: StoredRequest, failure: Failure, { retryAfterMs = 0, hasAdvanced = false } = {}): void {
     const { tally, job, frontier, store, joiner, events } = this.ledger;
     const { cause, message, status } = failure;
-    const { url, trail, list } = request.target;
+    const { url, trail, list, purpose } = request.target;
     const attempts = hasAdvanced ? 0 : request.attempts;
     const retryInMs = retryWaitMs(failure, attempts, job.plan.rule.http.retries, retryAfterMs);
     if (retryInMs !== undefined) {
@@ -78,7 +78,7 @@ export class Settler {
       return;
     }
     if (isGone) tally.deadLinks++;
-    else if (list !== undefined) countIn(tally.listEnds, LIST_CUT, url, cause);
+    else if (list !== undefined || purpose === 'sitemap') countIn(tally.listEnds, LIST_CUT, url, cause);
     countFailure(
       tally,
       { cause, message: status === undefined || request.from === null ? message : `linked from ${request.from}` },
@@ -163,7 +163,7 @@ export class Settler {
     tally.droppedByPlugins += outcome.dropped ?? 0;
     for (const flaw of outcome.flaws) countFlaw(tally, flaw, target.url);
     const isBarren = !gaveRows && job.plan.tables.size > 0;
-    frontier.addLinks(request, links, { isBarren, likeness: `${outcome.bytes} ${links.deeper.length}` });
+    frontier.addLinks(request, links, { isBarren, bytes: outcome.bytes });
     this.noteRead(request, outcome, store.records.count - recordsBefore);
   }
 

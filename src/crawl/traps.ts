@@ -7,7 +7,7 @@ const MOST_COPIES = { word: 3, numberOrName: 12, ending: 8 };
 const MOST_SEGMENTS = 30;
 /** Pages in a row that give no record and lead on only to their like, as the months of an empty calendar do. */
 const MOST_BARREN = 1_000;
-/** Pages of one size, each a folder below the one before: relative links on a page that answers for any path. */
+/** Pages of one size and with one link, each a folder below the last: relative links on a page that answers for any path. */
 const MOST_TWINS = 3;
 
 /** Each path segment, parameter and parameter name, with its count. A URL inside a parameter counts too. */
@@ -32,8 +32,7 @@ const shapeOf = (url: string) => url.replace(/\d+/g, 'N');
 export interface Sighting {
   /** It gave no records, though the rule has fields. */
   isBarren: boolean;
-  /** The same for two pages that are, by all signs, one page. */
-  likeness: string;
+  bytes: number;
 }
 
 /**
@@ -57,18 +56,24 @@ export class TrapGuard {
     const shape = sighting.isBarren ? shapeOf(from.url) : undefined;
     const leadsNowhere = shape !== undefined && links.every(({ url }) => shapeOf(url) === shape);
     const barren = (from.trail?.barren ?? 0) + 1;
-    const twins = (from.trail?.likeness === sighting.likeness ? (from.trail.twins ?? 0) : 0) + 1;
+    const below = (url: string) =>
+      url.startsWith(this.folder) && pathOf(url).includes('/', this.folder.length)
+        ? url.slice(this.folder.length)
+        : undefined;
+    const firstBelow = links.find(({ url }) => below(url));
+    const likeness = `${sighting.bytes} ${firstBelow && below(firstBelow.url)}`;
+    const twins = (from.trail?.likeness === likeness ? (from.trail.twins ?? 0) : 0) + 1;
     return links.map((link) => {
-      const isWithin = link.url.startsWith(this.folder);
-      const growth = isWithin ? this.growthIn(link.url) : undefined;
+      const growth = link.url.startsWith(this.folder) ? this.growthIn(link.url) : undefined;
       if (growth !== undefined) return growth;
       if (leadsNowhere)
         return barren < MOST_BARREN
           ? { ...link, trail: { barren } }
           : `${barren} pages in a row like ${shape} gave no record`;
-      if (!isWithin || !pathOf(link.url).includes('/', this.folder.length)) return link;
-      if (twins < MOST_TWINS) return { ...link, trail: { likeness: sighting.likeness, twins } };
-      return `the URL keeps gaining "${link.url.slice(this.folder.length).split('/')[0]}"`;
+      const rest = firstBelow && below(link.url);
+      if (rest === undefined) return link;
+      if (twins < MOST_TWINS) return { ...link, trail: { likeness, twins } };
+      return `the URL keeps gaining "${rest.split('/')[0]}"`;
     });
   }
 

@@ -47,8 +47,7 @@ export interface Request extends Order {
 /** What a page in the browser needs of the crawl's scope and cookies. */
 export interface BrowserBrief {
   cookies: BrowserCookie[];
-  /** Regexes for the hosts that get the rule's headers, and for those that may be at any address. */
-  trusted: string;
+  /** A regex for the hosts that get the rule's headers, and may be at any address. */
   named: string;
   /** For all other hosts. */
   reach: Reach;

@@ -38,7 +38,7 @@ export async function renderPage(
     options,
     async fetch(request) {
       const response = await fetch(request);
-      const isWatched = trip.isWatched && new RegExp(brief.trusted, 'i').test(hostOf(request.url));
+      const isWatched = trip.isWatched && new RegExp(brief.named, 'i').test(hostOf(request.url));
       if (isWatched && !('cause' in response)) alarm = (await alarmInData(trip, request.url, response)) ?? alarm;
       return response;
     },
@@ -71,7 +71,7 @@ function alarmInData(
 /** What the page asks for goes the way of the crawl's own requests: by its proxy, within its reach, and not past `deny`. */
 function subRequester({ plan, request, wire, vault, outfit }: Trip, brief: BrowserBrief) {
   const { timeout, maxBytes } = plan.rule.http;
-  const [trusted, named] = [new RegExp(brief.trusted, 'i'), new RegExp(brief.named, 'i')];
+  const named = new RegExp(brief.named, 'i');
   const deny = (plan.rule.scope.deny ?? []).map((pattern) => compileRegex(pattern));
   return async ({ url, method, headers, body }: SubRequest) => {
     let isDenied = deny.length > 0;
@@ -80,8 +80,7 @@ function subRequester({ plan, request, wire, vault, outfit }: Trip, brief: Brows
         isDenied = deny.some((regex) => matchesUrl(regex, url));
       });
     if (isDenied) return DENIED;
-    const host = hostOf(url);
-    const isTrusted = trusted.test(host);
+    const isTrusted = named.test(hostOf(url));
     const own = Object.entries(plan.headers).filter(
       ([name]) => name !== 'cookie' && (isTrusted || HARMLESS_HEADERS.test(name)),
     );
@@ -97,7 +96,7 @@ function subRequester({ plan, request, wire, vault, outfit }: Trip, brief: Brows
       headers: { ...fromRule.headers, ...headers, 'accept-encoding': fromRule.headers['accept-encoding'] as string },
       body,
       proxy: wire.proxy,
-      reach: named.test(host) ? 'any' : brief.reach,
+      reach: isTrusted ? 'any' : brief.reach,
       timeoutMs: timeout,
       maxBytes,
       wantsBody: () => true,

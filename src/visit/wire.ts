@@ -41,9 +41,11 @@ export function toWire(request: Request, plan: Plan, vault: Vault): Wire | Failu
 function withSecrets(wire: Wire, { body, proxy, isTrusted, charset = 'utf-8' }: Request, vault: Vault): Wire | Failure {
   const headers: Record<string, string> = {};
   for (const [name, value] of Object.entries(wire.headers)) {
-    // A login's first steps go without the header that holds what the login will give.
-    const revealed = unlessWithheld(() => vault.reveal(value, isTrusted, toHeaderValue, toHeaderValue));
-    if (typeof revealed === 'string') headers[name] = revealed;
+    // A login's first steps go without the header or cookie that holds what the login will give.
+    const revealed = (name === 'cookie' ? value.split('; ') : [value])
+      .map((part) => unlessWithheld(() => vault.reveal(part, isTrusted, toHeaderValue, toHeaderValue)))
+      .filter((part) => typeof part === 'string');
+    if (revealed.length > 0) headers[name] = revealed.join('; ');
   }
   const { url } = wire;
   const queryAt = url.includes('?') ? url.indexOf('?') : url.length;

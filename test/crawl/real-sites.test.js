@@ -43,6 +43,15 @@ describe('sitemaps and feeds', () => {
     expect([places(records), report.failures]).toEqual([Object.keys(pages), []]);
   });
 
+  test('a sitemap that fails hides its pages, so the pass is not as expected', async () => {
+    const pages = Array.from({ length: 50 }, (_, n) => `<url><loc>/${n}</loc></url>`).join('');
+    const site = await serve(
+      ({ url }) => ({ '/a': `<urlset>${pages}</urlset>`, '/b': { status: 403 } })[url] ?? pageAt({ url }),
+    );
+    const { records, report } = await crawl({ start: { sitemap: `${site.url}/{a,b}` }, fields });
+    expect([records.length, report.status]).toEqual([50, 'unmet']);
+  });
+
   test('a page that is no sitemap, and a bomb, fail by name', async () => {
     const site = await serve({ '/page': '<html><h1>Not found</h1>', '/bomb': gzipSync(Buffer.alloc(4 << 20, 32)) });
     const { report } = await crawl({ start: { feed: `${site.url}/{page,bomb}` }, http: { maxBytes: '1MB' } });
@@ -151,6 +160,12 @@ describe('politeness', () => {
     const site = await serve(() => linksTo('news/', 'about/', 'shop/', 'help/', 'blog/'));
     const { report } = await crawl({ start: site.url, follow: 'a', http: { robots: false } });
     expect([site.paths().length, report.skipped.length]).toEqual([31, 5]);
+  });
+
+  test('a deep site whose pages have one size is no trap', async () => {
+    const site = await serve(({ url }) => (url.length < 17 ? linksTo(`${(url.length + 1) / 2}/`) : ''));
+    await crawl({ start: site.url, follow: 'a', http: { robots: false } });
+    expect(site.paths().at(-1)).toBe('/1/2/3/4/5/6/7/8/');
   });
 
   test('a list of over 1,000 pages that leads to records is no trap', async () => {

@@ -193,6 +193,19 @@ describe('secrets', () => {
     expect(causesOf(report.failures)['secret withheld']).toBe(1);
   });
 
+  test('a host that a link spells out gets that link’s secret, but not the site’s', async () => {
+    const api = await serve(() => json({ n: 1 }));
+    const site = await serve({ '/': '' });
+    const merge = { url: `${api.url}/geo`, headers: { 'X-Key': '${key}' }, as: 'geo' };
+    const http = { robots: false, cookies: 'sid=1', headers: { Authorization: 'site' } };
+    await crawl(
+      { vars: { key: null }, start: site.url, http, merge, pages: { geo: { fields: { n: '$.n' } } } },
+      { vars: { key: 'for the api' } },
+    );
+    const { authorization, cookie, 'x-key': key } = api.requests[0].headers;
+    expect([authorization, cookie, key]).toEqual([undefined, undefined, 'for the api']);
+  });
+
   test('one that is not given is named; checking needs none', async () => {
     const { windrow } = folder({ 'r.json': { vars: { 'api-key': null }, start: 'http://127.0.0.1:1/' } });
     expect((await windrow('check', 'r.json')).code).toBe(0);
