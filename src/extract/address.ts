@@ -4,8 +4,14 @@ import { textOrNull, toText, type Value } from './values.js';
 
 const ownAddress = (node: Node) => node.attribute('href') ?? node.attribute('src');
 
-/** The address that a value gives, as written: an element's `href` or `src`, or else its text. */
+function nextInLinkHeader(header: string): string | null {
+  const links = Array.from(header.matchAll(/<([^<>]*)>([^<]*)/g));
+  return links.find(([, , parameters]) => /;\s*rel\s*=\s*(?:"[^"]*)?\bnext\b/i.test(parameters as string))?.[1] ?? null;
+}
+
+/** The address that a value gives, as written: an element's `href` or `src`, a Link header's `next`, or else its text. */
 export function addressOf(value: Value): string | null {
+  if (typeof value === 'string' && /^<[^>]*>\s*;/.test(value)) return nextInLinkHeader(value);
   if (!(value instanceof Node) || value.kind !== Kind.Element) return textOrNull(value);
   const own = ownAddress(value);
   if (own !== undefined) return own;

@@ -1,3 +1,4 @@
+import { html } from '#parse5';
 import type { WhenSpec } from '../rule/schema.js';
 import { firstStepOf } from './chain.js';
 import { compileCondition } from './condition.js';
@@ -9,7 +10,18 @@ export type Sentry = (context: Context, label: string, isAside?: boolean) => boo
 
 const READS_NO_BODY = /^(?:status|header|pageUrl)$/;
 
+/** "Access denied" is valid CSS that never matches, and the ban page would be recorded without a word. */
+function isProse(selector: string): boolean {
+  const words = selector.trim().split(/\s+/);
+  return (
+    words.every((word) => /^[\p{L}\p{N}]+$/u.test(word)) &&
+    words.some((word) => html.getTagID(word.toLowerCase()) === html.TAG_ID.UNKNOWN)
+  );
+}
+
 export function compileSentry(spec: WhenSpec, site: Site): Sentry {
+  if (typeof spec === 'string' && isProse(spec))
+    site.refuse(`this is read as a selector; for text, write { contains: ${JSON.stringify(spec)} }`);
   const written = typeof spec === 'string' ? { get: spec } : spec;
   const options = written.get === 'status' ? { ...written, get: ['status'] } : written;
   const test = compileCondition(options, site);

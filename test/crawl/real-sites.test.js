@@ -77,12 +77,12 @@ describe('sitemaps and feeds', () => {
   });
 });
 
-test('a Link header pages an API', async () => {
+test.each([[[]], [[{ regex: '<([^>]*)>; *rel="?next' }]]])('a Link header pages an API, with %j', async (more) => {
   const site = await serve(({ url }) => ({
     body: `[{"n":"${url}"}]`,
     headers: url === '/3' ? {} : { link: `</0>; rel="prev", </${Number(url.slice(1)) + 1}>; rel="next"` },
   }));
-  const next = { get: [{ header: 'link' }, { regex: '<([^>]*)>; *rel="?next' }] };
+  const next = { get: [{ header: 'link' }, ...more] };
   const { records } = await crawl({
     start: `${site.url}/1`,
     rows: '$[*]',

@@ -337,6 +337,11 @@ describe('bans', () => {
     expect([records.length, report.pages.failed]).toEqual([20, 0]);
   });
 
+  test('ban text where a selector belongs is refused', async () => {
+    for (const when of ['访问过于频繁', 'Access denied'])
+      await expect(crawl({ http: { blocked: { when } } })).rejects.toThrow(`write { contains: "${when}" }`);
+  });
+
   test('after the limit the other hosts finish, the run exits with 4, and the same command goes on', async () => {
     let isBanning = true;
     const banning = await serve(({ url }) => (isBanning && url !== '/1' ? BAN : `<h1>a${url}</h1>`));
