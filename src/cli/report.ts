@@ -36,7 +36,7 @@ function verdictLines({ status, reasons, files, records, pages, downloads, elaps
   const kept = names ? [paint(null, `The records are in ${names}; earlier outputs are untouched.`)] : [];
   if (status === 'stopped') {
     const resume = `Run the same command to go on; ${counted(pages.waiting, 'page')} still to fetch.`;
-    return [paint('yellow', `Stopped after ${totals}: ${reasons.join('; ')}.`), ...kept, resume];
+    return [paint('yellow', `Stopped after ${totals}: ${reasons.join('; ').replace(/[^?]$/, '$&.')}`), ...kept, resume];
   }
   return [
     paint('red', `Finished, but not as expected: ${totals}.`),

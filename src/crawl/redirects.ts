@@ -14,7 +14,11 @@ export function followRedirect(target: Target, status: number, location: string,
     };
   }
   const { url, method, body, headers: sent, ...rest } = target;
-  const moved = { url: location + routeOf(url), hops, asked: target.asked ?? { url, method, body, headers: sent } };
+  const moved = {
+    url: location.includes('#') ? location : location + routeOf(url),
+    hops,
+    asked: target.asked ?? { url, method, body, headers: sent },
+  };
   const turnsToGet = status === 303 ? method !== 'HEAD' : status <= 302 && method === 'POST';
   if (!turnsToGet) return { ...target, ...moved };
   const { 'content-type': _type, ...headers } = sent ?? {};

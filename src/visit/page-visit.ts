@@ -111,7 +111,7 @@ export class PageVisit {
         ? refreshTarget(page)
         : undefined;
     // A shell that scripts have yet to fill cannot show whether the session holds.
-    const alarm = this.render && options === undefined ? trip.alarmIn(context) : undefined;
+    const alarm = this.render && options === undefined ? trip.alarmIn(context, location !== undefined) : undefined;
     if (alarm) return alarm;
     if (location !== undefined) return { kind: 'redirect', status: 303, location };
     if (options) return { kind: 'render', options, charset: page.charset, types };

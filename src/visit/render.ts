@@ -3,7 +3,7 @@ import type { BrowserCookie, Renderer, SubRequest } from '../fetch/browser/rende
 import type { Failure } from '../fetch/failure.js';
 import type { HttpResponse } from '../fetch/http.js';
 import type { PageInput } from '../page/page.js';
-import { hostOf, matchesUrl, routeOf, withoutFragment } from '../page/url.js';
+import { hostOf, isWebUrl, matchesUrl, routeOf, withoutFragment } from '../page/url.js';
 import { compileRegex } from '../rule/regex.js';
 import type { RenderSpec } from '../rule/schema.js';
 import { type BrowserBrief, type Ending, failed } from './messages.js';
@@ -48,6 +48,8 @@ export async function renderPage(
   trip.cookies = [...(trip.cookies ?? []), ...rendered.cookies.map(toSetCookie)];
   if (rendered.cutShort !== undefined) trip.cutShort = rendered.cutShort;
   const url = withoutFragment(rendered.url) + routeOf(rendered.url);
+  // A script that sends the page to another host makes a redirect, which must pass the scope like any other.
+  if (isWebUrl(url) && hostOf(url) !== hostOf(address)) return { kind: 'redirect', status: 303, location: url };
   const headers = { ...input.headers, 'content-type': 'text/html' };
   return {
     ...input,

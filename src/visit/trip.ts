@@ -137,7 +137,7 @@ export class Trip {
     return this.outfit.queue.run(reading.timeoutMs, read, () => failed(reading.timedOut()));
   }
 
-  /** `isAside`: a response to a page's script, which need not look like a page. */
+  /** `isAside`: a response to a page's script, or one that only refreshes, which need not look like a page. */
   alarmIn(context: Context, isAside = false): Ending | undefined {
     const { blocked, expired, login } = this.plan;
     if (!this.isWatched) return undefined;

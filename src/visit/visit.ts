@@ -12,6 +12,7 @@ import { Download } from './download/download.js';
 import { type Ending, failed, type Outcome, type PageOutcome, type Request, type SetCookies } from './messages.js';
 import { PageVisit, type Reading } from './page-visit.js';
 import type { Hooks } from './plugins/hooks.js';
+import { toStorable } from './plugins/request.js';
 import { toPortable } from './portable.js';
 import { renderPage } from './render.js';
 import { visitSitemap } from './sitemap-visit.js';
@@ -163,7 +164,6 @@ function toOutcome({ status, bytes, harvests, flaws, dropped, response }: Readin
     flaws,
   };
   if (dropped) outcome.dropped = dropped;
-  if (response)
-    outcome.response = { ...response, request: { ...response.request, body: response.request.body?.toString() } };
+  if (response) outcome.response = toStorable(response);
   return outcome;
 }

@@ -306,6 +306,17 @@ describe('render', () => {
     },
   );
 
+  test.skipIf(!chromiumPath)('a page that a script sends out of scope gives no record', async () => {
+    const other = await serve(pageAt);
+    const site = await serve({ '/': linksTo('/out'), '/out': `<script>location = '${other.url}/page'</script>` });
+    const { records, report } = await crawl({
+      start: site.url,
+      follow: 'a',
+      pages: { out: { match: '/out', render: true, fields } },
+    });
+    expect([records, causesOf(report.skipped)]).toEqual([[], { 'redirected out of scope (on another host)': 1 }]);
+  });
+
   test('a missing browser is reported before the first request', async () => {
     const site = await serve(() => NOT_FOUND);
     const { start } = folder({ 'r.json': { start: site.url, render: true, fields } });

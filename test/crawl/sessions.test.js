@@ -293,6 +293,17 @@ describe('login', () => {
     );
   });
 
+  test('a page that only refreshes is no sign of an ended session', async () => {
+    const site = await serve({
+      '/in': '',
+      '/': '<meta http-equiv=refresh content="0;url=/to">',
+      '/to': '<h1 class=me>In</h1>',
+    });
+    const login = { steps: `${site.url}/in`, expired: { get: '.me', not: true } };
+    const { records } = await crawl({ start: site.url, fields: { title: 'h1' }, login });
+    expect([records.length, site.paths()]).toEqual([1, ['/in', '/', '/to']]);
+  });
+
   test('a step that finds nothing is named', async () => {
     const { rule } = await portal();
     rule.login.steps[1].get = 'form#other';

@@ -63,3 +63,9 @@ export function toPluginResponse(input: PageInput, request: PluginRequest, asked
   const { role, job } = request;
   return withReadOnly({ text }, { request, url: askedUrl, finalUrl: url, status, headers, charset, role, job });
 }
+
+/** As plain data for the store, which must not hold the credentials that the rule gave. */
+export function toStorable(response: PluginResponse): PluginResponse {
+  const { cookie: _cookie, authorization: _authorization, ...headers } = response.request.headers;
+  return { ...response, request: { ...response.request, headers, body: response.request.body?.toString() } };
+}
