@@ -14,14 +14,17 @@ export class LinkResolver {
   private readonly known: Map<string, string | null>;
 
   constructor(private readonly page: Page) {
-    if (++cachedCount > MAX_CACHED_LINKS) {
+    if (cachedCount > MAX_CACHED_LINKS) {
       cachedLinks.clear();
       cachedCount = 0;
     }
     const path = page.baseUrl.replace(/[?#].*/, '');
     const folder = `${page.charset} ${path.slice(0, path.lastIndexOf('/'))}`;
-    this.known = cachedLinks.get(folder) ?? new Map();
+    const known = cachedLinks.get(folder);
+    this.known = known ?? new Map();
+    if (known) return;
     cachedLinks.set(folder, this.known);
+    cachedCount += 1 + (folder.length >> 7);
   }
 
   /** The address to request, or null for `mailto:`, `javascript:` and what is no URL at all. `href` has no fragment. */
