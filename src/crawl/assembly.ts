@@ -6,6 +6,7 @@ import type { PageType } from '../extract/page-type.js';
 import { type Plan, typeNamed } from '../extract/plan.js';
 import { composeRecord, gathered, overlaid } from '../extract/record.js';
 import { stringifyJson } from '../page/json.js';
+import { percentEscape } from '../page/url.js';
 import { LIMITS } from '../rule/defaults.js';
 import { type Draft, FIRST_PAGE, type Part, type PartTable, UNREACHABLE } from '../store/parts.js';
 
@@ -136,9 +137,6 @@ export class Assembly {
     this.isIncomplete ||= outline?.hasFailed === true;
     const { path, shown } = outline?.file ?? {};
     if (path === undefined) return order.isInMarkup ? this.plan.secrets.show(order.url) : null;
-    return (
-      shown ??
-      (order.isInMarkup ? path.replace(/[%#&']/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`) : path)
-    );
+    return shown ?? (order.isInMarkup ? path.replace(/[%#&']/g, percentEscape) : path);
   }
 }

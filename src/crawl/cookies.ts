@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Cookie, CookieJar } from 'tough-cookie';
 import type { BrowserCookie } from '../fetch/browser/renderer.js';
+import { siteOf } from '../fetch/site.js';
 import type { CookieTable } from '../store/cookies.js';
 import type { SetCookies } from '../visit/messages.js';
 import { type GivenCookie, pairsIn } from './given-cookies.js';
@@ -136,12 +137,6 @@ export class Cookies {
     }
     return jar;
   }
-}
-
-/** The widest domain that a cookie from this URL may have. */
-function siteOf(url: string): string {
-  const { hostname } = new URL(url);
-  return tough().getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true }) ?? hostname;
 }
 
 function allIn(jar: CookieJar): Cookie[] {

@@ -1,5 +1,4 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
-import { Vault } from '../extract/vault.js';
 import type { Store } from '../store/store.js';
 import type { Outcome } from '../visit/messages.js';
 import type { Runner, RunnerListener } from '../visit/runner.js';
@@ -106,7 +105,7 @@ export class Coordinator implements Control {
 
   /** For text that may hold a secret. */
   notify(message: string): void {
-    this.options.events.emit('notice', new Vault(this.job.plan.secrets, this.outgoing.secrets).hide(message));
+    this.options.events.emit('notice', this.outgoing.vault().hide(message));
   }
 
   stop(reason: string): void {

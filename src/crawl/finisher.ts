@@ -1,7 +1,6 @@
 import type { Flaw } from '../extract/context.js';
 import type { FileOrder } from '../extract/file-tokens.js';
 import type { PageRecord } from '../extract/harvester.js';
-import { Vault } from '../extract/vault.js';
 import type { PageError } from '../page/page-error.js';
 import { mapStrings } from '../rule/secrets.js';
 import type { Draft } from '../store/parts.js';
@@ -84,8 +83,7 @@ export class Finisher {
   }
 
   private receive(id: number, draft: Draft, result: PageRecord | PageError | null): void {
-    const { plan, secretValues } = this.job;
-    const { hide } = new Vault(plan.secrets, secretValues);
+    const { hide } = this.job.vault;
     this.withPlugins--;
     if (result === null) this.tally.droppedByPlugins++;
     if (result instanceof Error)

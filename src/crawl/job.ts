@@ -27,6 +27,8 @@ export interface Job extends Program {
   cookies: GivenCookie[];
   proxies: string[];
   secretValues: Vars;
+  /** For the secrets that were given, as opposed to those from a login. */
+  vault: Vault;
   /** The secrets that were not given. */
   unset: string[];
 }
@@ -54,13 +56,11 @@ export function compileJob(source: RuleSource, plugins: LoadedPlugin[] = [], var
   const starts = compileStarts(rule, source.folder, site.at('start'));
   const program = compileProgram(rule, plugins, problems);
   const { secrets } = program.plan;
+  const vault = new Vault(secrets, secretValues);
   const proxies = (rule.http.proxy ?? []).map((written, index) => {
     const at = site.at('http', 'proxy', index);
     const url = withVars(written, at);
-    const complaint =
-      unset.length > 0
-        ? undefined
-        : at.attempt(() => checkProxyUrl(new Vault(secrets, secretValues).revealInAddress(url)));
+    const complaint = unset.length > 0 ? undefined : at.attempt(() => checkProxyUrl(vault.revealInAddress(url)));
     if (complaint) at.refuse(complaint);
     return url;
   });
@@ -76,6 +76,7 @@ export function compileJob(source: RuleSource, plugins: LoadedPlugin[] = [], var
     ),
     proxies,
     secretValues,
+    vault,
     unset,
   };
   if (problems.length > 0)

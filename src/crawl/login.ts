@@ -38,9 +38,9 @@ export async function logIn(job: Job, errands: Errands): Promise<LoginResult> {
     supplied?: PageInput,
   ): Promise<Stage | string> => {
     let stage: Stage | undefined;
-    const look = (context: Context): Ending => {
-      const alarm = job.plan.blocked?.(context, 'blocked') && !supplied;
-      if (alarm) return { kind: 'blocked' };
+    const look = (trip: Trip, context: Context): Ending => {
+      const alarm = supplied ? undefined : trip.alarmIn(context);
+      if (alarm) return alarm;
       if (steps[index]?.isRefused(context, link))
         return failed({ cause: 'the login form came back', message: 'are the credentials right?', isPassing: false });
       const found = {
@@ -56,7 +56,7 @@ export async function logIn(job: Job, errands: Errands): Promise<LoginResult> {
       stage = found;
       return { kind: 'text', text: '' };
     };
-    const read = (trip: Trip, input: PageInput) => trip.look(input, look);
+    const read = (trip: Trip, input: PageInput) => trip.look(input, (context) => look(trip, context));
     const result = await (supplied
       ? errands.read(supplied, {}, { read })
       : errands.run({ ...link, purpose: 'login' }, from, { read }));

@@ -5,7 +5,7 @@ import type { Vars } from '../rule/schema.js';
 import type { CookieTable } from '../store/cookies.js';
 import type { Target } from '../store/requests.js';
 import type { Request } from '../visit/messages.js';
-import { HARMLESS_HEADERS } from '../visit/wire.js';
+import { addHeaders } from '../visit/wire.js';
 import { Cookies } from './cookies.js';
 import { clock } from './host.js';
 import type { Job } from './job.js';
@@ -33,9 +33,13 @@ export class Outgoing {
     this.secrets = job.secretValues;
   }
 
+  vault(): Vault {
+    return new Vault(this.job.plan.secrets, this.secrets);
+  }
+
   /** A login may set a cookie before it is known to be a secret, so they are masked only now. */
   saveCookies(): void {
-    if (this.cookies.hasUnsaved) this.cookies.save(new Vault(this.job.plan.secrets, this.secrets).mask);
+    if (this.cookies.hasUnsaved) this.cookies.save(this.vault().mask);
   }
 
   toRequest(id: number, target: Target, from: string | null): Request {
@@ -66,11 +70,6 @@ export class Outgoing {
     }
     return request;
   }
-}
-
-function addHeaders(headers: Record<string, string>, given: Record<string, string>, mayHaveAll: boolean): void {
-  for (const name in given)
-    if (name !== 'cookie' && (mayHaveAll || HARMLESS_HEADERS.test(name))) headers[name] = given[name] as string;
 }
 
 /** As browsers do: the whole address within a site, only its origin to others, and nothing from HTTPS to HTTP. */

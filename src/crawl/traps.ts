@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { pathStartOf } from '../page/url.js';
+import { pathStartOf, withoutQuery } from '../page/url.js';
 import type { Target } from '../store/requests.js';
 
 /** How often a piece may stand in a URL that keeps gaining one. Numbers and names repeat in earnest: `id=1&id=2`. */
@@ -24,8 +24,7 @@ function piecesOf(url: string): Map<string, number> {
 }
 
 const limitFor = (piece: string) => (/^\d+$|=…$/.test(piece) ? MOST_COPIES.numberOrName : MOST_COPIES.word);
-const pathOf = (url: string) => (url.includes('?') ? url.slice(0, url.indexOf('?')) : url);
-const segmentsIn = (url: string) => pathOf(url).split('/').length - 3;
+const segmentsIn = (url: string) => withoutQuery(url).split('/').length - 3;
 const shapeOf = (url: string) => url.replace(/\d+/g, 'N');
 
 /** What the guard needs to know of a page that was read. */
@@ -47,7 +46,7 @@ export class TrapGuard {
     private readonly from: Target,
     private readonly sighting: Sighting,
   ) {
-    this.folder = from.url.slice(0, pathOf(from.url).lastIndexOf('/') + 1);
+    this.folder = from.url.slice(0, withoutQuery(from.url).lastIndexOf('/') + 1);
   }
 
   /** For each of the page's new links: the link as it is to be queued, or the pattern if it is a trap. */
@@ -57,7 +56,7 @@ export class TrapGuard {
     const leadsNowhere = shape !== undefined && links.every(({ url }) => shapeOf(url) === shape);
     const barren = (from.trail?.barren ?? 0) + 1;
     const below = (url: string) =>
-      url.startsWith(this.folder) && pathOf(url).includes('/', this.folder.length)
+      url.startsWith(this.folder) && withoutQuery(url).includes('/', this.folder.length)
         ? url.slice(this.folder.length)
         : undefined;
     const firstBelow = links.find(({ url }) => below(url));

@@ -1,4 +1,4 @@
-import { isWebUrl } from '../page/url.js';
+import { isWebUrl, percentEscape } from '../page/url.js';
 
 /** A file that a `download` step asks for. */
 export interface FileOrder {
@@ -60,8 +60,6 @@ export class FileTokens {
     );
   }
 }
-
-const percentEscape = (char: string) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
 
 /** Undefined if a later step has cut into the token. */
 function decode(payload: string): FileOrder | undefined {

@@ -1,4 +1,5 @@
 import { CssSelector } from '../page/css/selector.js';
+import { withoutQuery } from '../page/url.js';
 import type { Rule } from '../rule/schema.js';
 import type { Context, Fields } from './context.js';
 import { compileFields } from './fields.js';
@@ -42,7 +43,7 @@ export function compileLogin({ steps }: NonNullable<Rule['login']>, site: Site):
         if (spec.form === undefined || spec.get === undefined || index < steps.length - 1 || page.format !== 'html')
           return false;
         const asksAgain = new CssSelector('input[type=password]').select(page.document).length > 0;
-        return asksAgain && linkOn(context)?.url.split('?')[0] === sent.url.split('?')[0];
+        return asksAgain && withoutQuery(linkOn(context)?.url ?? '') === withoutQuery(sent.url);
       },
       needsNoPage: spec.get === undefined,
       readVars(context) {

@@ -1,8 +1,8 @@
-import { resolveUrl } from '../page/url.js';
+import { percentEscape, resolveUrl } from '../page/url.js';
 
 /** Where a redirect leads. Bytes outside ASCII go back to the server as they came, whatever their charset. */
 export function redirectTarget(location: string, from: string): string | null {
-  const escaped = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  const escaped = location.replace(/[\x80-\xff]/g, percentEscape);
   return resolveUrl(escaped, from, 'utf-8');
 }
 

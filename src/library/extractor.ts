@@ -70,13 +70,13 @@ export class Extractor<Fields = Record<string, Json>> {
   }
 
   private readNow(input: PageInput, options: ExtractOptions): Extraction<Fields> {
-    const { plan, hooks, secretValues } = this.job;
+    const { plan, hooks, vault } = this.job;
     if (hooks?.has('afterResponse', 'findLinks', 'processRecord'))
       throw new UsageError("this rule's plugins have hooks, which may be async: use extractAsync");
     const tracer = this.begin(options);
     const reading = new PageReading(input, {
       tracer,
-      secrets: new Vault(plan.secrets, secretValues),
+      secrets: vault,
       files: plan.files,
     });
     let result: Reading | Failure | undefined = this.pages.excessOf(input);

@@ -3,13 +3,13 @@ import type { BrowserCookie, Renderer, SubRequest } from '../fetch/browser/rende
 import type { Failure } from '../fetch/failure.js';
 import type { HttpResponse } from '../fetch/http.js';
 import type { PageInput } from '../page/page.js';
-import { hostOf, isWebUrl, matchesUrl, routeOf, withoutFragment } from '../page/url.js';
+import { hostOf, isWebUrl, matchesUrl, routeOf, withoutFragment, withoutQuery } from '../page/url.js';
 import { compileRegex } from '../rule/regex.js';
 import type { RenderSpec } from '../rule/schema.js';
 import { type BrowserBrief, type Ending, failed } from './messages.js';
 import { finishesWithin } from './time-limit.js';
 import type { Trip } from './trip.js';
-import { HARMLESS_HEADERS, toWire } from './wire.js';
+import { addHeaders, toWire } from './wire.js';
 
 const DENIED: Failure = { cause: 'denied', message: 'it matches scope.deny', isPassing: false };
 const DENY_TIME_MS = 250;
@@ -66,7 +66,7 @@ function alarmInData(
   response: HttpResponse,
 ): Promise<Ending | undefined> | Ending | undefined {
   const { location = '', 'content-type': type = '' } = response.headers;
-  if (trip.plan.login && LOGIN_WORDS.test(location.split('?')[0] as string)) return { kind: 'expired' };
+  if (trip.plan.login && LOGIN_WORDS.test(withoutQuery(location))) return { kind: 'expired' };
   return /javascript|css/.test(type) ? undefined : trip.alarmFor(response, url, true);
 }
 
@@ -83,11 +83,10 @@ function subRequester({ plan, request, wire, vault, outfit }: Trip, brief: Brows
       });
     if (isDenied) return DENIED;
     const isTrusted = named.test(hostOf(url));
-    const own = Object.entries(plan.headers).filter(
-      ([name]) => name !== 'cookie' && (isTrusted || HARMLESS_HEADERS.test(name)),
-    );
+    const own: Record<string, string> = {};
+    addHeaders(own, plan.headers, isTrusted);
     const fromRule = toWire(
-      { id: request.id, url: 'http://host/', headers: Object.fromEntries(own), isTrusted, reach: brief.reach },
+      { id: request.id, url: 'http://host/', headers: own, isTrusted, reach: brief.reach },
       plan,
       vault,
     );

@@ -7,7 +7,7 @@ import { type Failure, statusFailure } from '../fetch/failure.js';
 import { redirectTarget, retryAfterMs } from '../fetch/headers.js';
 import type { HttpClient, HttpRequest, HttpResponse } from '../fetch/http.js';
 import type { PageInput } from '../page/page.js';
-import { isWebUrl, withoutFragment } from '../page/url.js';
+import { isWebUrl, withoutFragment, withoutQuery } from '../page/url.js';
 import { type Ending, failed, type Request, type SetCookies } from './messages.js';
 import type { Hooks } from './plugins/hooks.js';
 import { fromPluginRequest, toPluginRequest } from './plugins/request.js';
@@ -96,7 +96,7 @@ export class Trip {
     // A plugin may send the request elsewhere. One that only signs the query leaves the page its address.
     const isMoved =
       this.edited !== undefined &&
-      this.vault.hide(wire.url).split('?')[0] !== this.vault.hide(request.url).split(/[?#]/)[0];
+      withoutQuery(this.vault.hide(wire.url)) !== withoutQuery(withoutFragment(this.vault.hide(request.url)));
     return {
       url: isMoved ? this.vault.mask(wire.url) : request.url,
       body: body ?? NO_BYTES,

@@ -9,7 +9,13 @@ import type { Request } from './messages.js';
 const ACCEPT = 'text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8';
 
 /** Headers that hold nothing private, and so may go to any host. */
-export const HARMLESS_HEADERS = /^(?:accept(?:-\w+)?|content-type|user-agent|cache-control|x-requested-with)$/;
+const HARMLESS_HEADERS = /^(?:accept(?:-\w+)?|content-type|user-agent|cache-control|x-requested-with)$/;
+
+/** Adds those of a rule's or a link's headers that the host may have. Cookies go by way of the jar. */
+export function addHeaders(headers: Record<string, string>, given: Record<string, string>, mayHaveAll: boolean): void {
+  for (const name in given)
+    if (name !== 'cookie' && (mayHaveAll || HARMLESS_HEADERS.test(name))) headers[name] = given[name] as string;
+}
 
 /** A request as it is sent, secrets and all. */
 export interface Wire {

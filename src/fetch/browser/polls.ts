@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { withoutQuery } from '../../page/url.js';
 import type { SubRequest } from './job.js';
 
 const DAY_MS = 86_400_000;
@@ -36,7 +37,7 @@ export function keyOf({ method, url, body }: SubRequest): string {
 }
 
 function endpointOf({ method, url }: SubRequest): string {
-  return `${method} ${url.split('?')[0]}`;
+  return `${method} ${withoutQuery(url)}`;
 }
 
 function digestOf(data: string | Buffer): string {

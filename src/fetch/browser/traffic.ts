@@ -1,8 +1,7 @@
-import { isIP } from 'node:net';
-import { getPublicSuffix } from 'tough-cookie';
 import { hostOf, originOf } from '../../page/url.js';
 import { type Failure, statusFailure } from '../failure.js';
 import type { HttpResponse } from '../http.js';
+import { siteOf } from '../site.js';
 import type { AssetCache } from './asset-cache.js';
 import type { Clock } from './clock.js';
 import type { RenderJob, RenderSettings, SubRequest } from './job.js';
@@ -143,10 +142,4 @@ function troubleWith(response: HttpResponse | Failure, purpose: Purpose): Failur
   if ('cause' in response) return response.isPassing || response.cause === 'too large' ? response : undefined;
   const failure = statusFailure(response.status, response.statusText || 'an error');
   return failure.isPassing || (purpose === 'page' && response.status >= 400) ? failure : undefined;
-}
-
-function siteOf(url: string): string {
-  const { hostname } = new URL(url);
-  if (isIP(hostname)) return hostname;
-  return getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true }) ?? hostname;
 }

@@ -7,7 +7,7 @@ import { fileErrorCause, InvalidValue, suggest } from '../../rule/errors.js';
 import { describe, isMap } from '../../rule/shapes.js';
 import type { Plugin } from './types.js';
 
-export const HOOKS = ['beforeRequest', 'afterResponse', 'findLinks', 'processRecord', 'beforeDownload'] as const;
+const HOOKS = ['beforeRequest', 'afterResponse', 'findLinks', 'processRecord', 'beforeDownload'] as const;
 export type HookName = (typeof HOOKS)[number];
 
 export interface LoadedPlugin {
