@@ -15,7 +15,9 @@ const LAYERS = [
   'mirror',
   'import',
   'search',
+  'suggest',
   'library',
+  'server',
   'cli',
   'index.ts',
 ];
