@@ -17,13 +17,18 @@ function cellsOf(row: Node): [column: number, cell: Node][] {
   });
 }
 
+function tableOf(row: Node): Node | null {
+  let table = row.parent;
+  while (table !== null && table.name !== 'table') table = table.parent;
+  return table;
+}
+
 /** Finds, in any row, the cell under a heading. */
 export function cellFinder(heading: string): (row: Node) => Node | undefined {
   const plain = (text: string) => text.replace(/\s+/g, ' ').trim();
   const columns = new WeakMap<Node, number | undefined>();
   return (row) => {
-    let table = row.parent;
-    while (table !== null && table.name !== 'table') table = table.parent;
+    const table = tableOf(row);
     if (table === null) return undefined;
     if (!columns.has(table)) {
       const cells = ROWS.select(table, [], HEADING_ROWS).flatMap(cellsOf);
@@ -32,4 +37,15 @@ export function cellFinder(heading: string): (row: Node) => Node | undefined {
     const wanted = columns.get(table);
     return wanted === undefined ? undefined : cellsOf(row).find(([column]) => column === wanted)?.[1];
   };
+}
+
+/** The heading of a cell's column: in the nearest of the table's first rows that `isHeadingRow` accepts. */
+export function headingOver(cell: Node, isHeadingRow: (row: Node) => boolean): Node | undefined {
+  const row = cell.parent;
+  const table = row && tableOf(row);
+  if (!row || !table) return undefined;
+  const column = cellsOf(row).find(([, one]) => one === cell)?.[0];
+  const above = ROWS.select(table, [], HEADING_ROWS).filter((one) => one.order < row.order && tableOf(one) === table);
+  const headings = above.findLast((one) => cellsOf(one).length > 1 && isHeadingRow(one));
+  return headings && cellsOf(headings).find(([at]) => at === column)?.[1];
 }

@@ -145,12 +145,12 @@ export function cssStep(selector: string): StepSpec {
 }
 
 /** A name that a record can have, and that none of `taken` has. */
-export function freeName(wanted: string, taken: Iterable<string>): string {
+export function freeName(wanted: string, taken: Iterable<string>, separator = ' '): string {
   const names = new Set(taken);
   const base =
     wanted.trim().replace(/^(?:_(?:url|table|type|incomplete|change)|__proto__|constructor|prototype)$/, '$&_') ||
     'unnamed';
   let name = base;
-  for (let count = 2; names.has(name); count++) name = `${base} ${count}`;
+  for (let count = 2; names.has(name); count++) name = base + separator + count;
   return name;
 }

@@ -22,7 +22,7 @@ const META_NAMES = {
 const TIME = String.raw`(?:[\sT]*\d\d?[:：时]\d\d(?:[:：分]\d\d)?)?`;
 const MONTH = String.raw`(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?`;
 const DATE = String.raw`(?<!\d)(?:(?:19|20)\d\d ?[年./-] ?\d\d? ?[月./-] ?\d\d?(?: ?日)?${TIME}|(?:${MONTH} \d\d?|\d\d? ${MONTH}),? \d{4})`;
-const ANY_DATE = new RegExp(DATE);
+export const ANY_DATE = new RegExp(DATE);
 const LABELLED_DATE = new RegExp(
   String.raw`(?:[发發][布佈表稿文](?:时间|時間|日期|于)|Published|Posted)(?: on)?[\s:：]*(${DATE})`,
 );

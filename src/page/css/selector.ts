@@ -64,6 +64,11 @@ export class CssSelector {
     return found;
   }
 
+  /** For a selector that does not start from a scope. */
+  matches(element: Node): boolean {
+    return this.matcherFor(element.tree).matches(element);
+  }
+
   /** The selector cut after each simple part, shortest first. A list of selectors has no such order. */
   prefixes(): string[] {
     const [group, ...others] = this.groups;
