@@ -26,6 +26,7 @@ export { type LocatedProblem, RuleError, StoppedError, UsageError } from './rule
 export type { RuleInput as Rule } from './rule/schema.js';
 export type { EngineInfo, QueryOptions, Searcher, SearcherOptions } from './search/searcher.js';
 export type { EngineReport, EngineStatus, SearchAnswer, SearchResult } from './search/types.js';
+export { type ServeOptions, type Server, serve } from './server/index.js';
 export type {
   Plugin,
   PluginFile,

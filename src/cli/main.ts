@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { VERSION } from '../rule/defaults.js';
+import { DEFAULTS, VERSION } from '../rule/defaults.js';
 import { formatProblem, type LocatedProblem, RuleError, StoppedError, UsageError } from '../rule/errors.js';
 import { counted, EXIT, paint, tell } from './terminal.js';
 
@@ -228,6 +228,28 @@ withEngines('engines', 'list the search engines, or check them')
   .action(async (options) => {
     process.exitCode = await (await import('./search.js')).enginesCommand(options);
   });
+
+program
+  .command('serve')
+  .description('start the workbench and the HTTP API, and run schedules')
+  .option('--data <dir>', `the folder of the rules, their history and their runs (default: ${DEFAULTS.serve.data})`)
+  .option('--port <port>', `0 for any free one (default: ${DEFAULTS.serve.port})`, wholeNumber)
+  .option('--host <address>', `the address to listen on (default: ${DEFAULTS.serve.host})`)
+  .option(
+    '--allow-host <name>',
+    'another name that the server goes by, as behind a reverse proxy (repeatable)',
+    repeated,
+  )
+  .option('--allow-private', 'let rules reach private addresses though others can reach the server')
+  .option('--rate <requests>', `API requests a second from one address (default: ${DEFAULTS.serve.rate})`, wholeNumber)
+  .option('--parallel <runs>', `runs at once (default: ${DEFAULTS.serve.parallel})`, wholeNumber)
+  .option(
+    '--keep-runs <runs>',
+    `of each rule, beside its last finished one (default: ${DEFAULTS.serve.keepRuns})`,
+    wholeNumber,
+  )
+  .option('--no-builtin-engines', 'search only with your own profiles')
+  .action(async (options) => (await import('./serve.js')).serveCommand(options));
 
 program
   .command('demo')

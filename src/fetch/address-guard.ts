@@ -2,6 +2,7 @@ import { type LookupAddress, type LookupOptions, lookup as systemLookup } from '
 import { createRequire } from 'node:module';
 import { isIP, type LookupFunction } from 'node:net';
 import type { IPv4, IPv6 } from 'ipaddr.js';
+import { isKeptPublic } from '../rule/confinement.js';
 import { FailureError } from './failure.js';
 
 const require = createRequire(import.meta.url);
@@ -102,6 +103,7 @@ export function guardLookup(reach: Reach, lookup: LookupFunction | undefined): L
 
 export function refusal(hostname: string, address = hostname): FailureError {
   const subject = address === hostname ? hostname : `${hostname} is at ${address}, which`;
-  const message = `${subject} is not a public address; naming the host in scope.hosts allows it`;
+  const remedy = isKeptPublic() ? 'starting the server with --allow-private' : 'naming the host in scope.hosts';
+  const message = `${subject} is not a public address; ${remedy} allows it`;
   return new FailureError({ cause: 'private address', message, isPassing: false });
 }

@@ -1,5 +1,6 @@
 import type { LookupFunction } from 'node:net';
 import { isWebUrl } from '../page/url.js';
+import { isKeptPublic } from '../rule/confinement.js';
 import { Dialer } from './dialer.js';
 import { badRequest, type Failure } from './failure.js';
 import type { HttpRequest } from './http.js';
@@ -7,6 +8,7 @@ import { Origin } from './origin.js';
 import { isForwarded, ProxyDialer } from './proxy.js';
 import { parseProxyUrl } from './proxy-url.js';
 
+const PUBLIC_ONLY = { reach: 'public', proxyReach: 'public' } as const;
 const MOST_ORIGINS = 256;
 
 /** The connections of one thread. */
@@ -21,7 +23,8 @@ export class Agent {
 
   /** Requests share connections only if they agree on all that decides where one may lead and whose certificate it shows. */
   originFor(url: string, request: HttpRequest): Origin | Failure {
-    const { reach = 'any', proxy, proxyReach = 'any', headers, timeoutMs } = request;
+    const { proxy, headers, timeoutMs } = request;
+    const { reach = 'any', proxyReach = 'any' } = isKeptPublic() ? PUBLIC_ONLY : request;
     let key = reach + url;
     if (proxy !== undefined || headers.host !== undefined) key = JSON.stringify([key, proxy, proxyReach, headers.host]);
     const known = this.origins.get(key);

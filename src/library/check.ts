@@ -1,3 +1,4 @@
+import type { Job } from '../crawl/job.js';
 import type { Vars } from '../rule/schema.js';
 import { loadJob, notesOn, type RuleReference } from './load-job.js';
 
@@ -12,7 +13,10 @@ export interface RuleSummary {
 
 /** Validates a rule without fetching any page. Rejects with a `RuleError` that lists its problems. */
 export async function check(rule: RuleReference, options: { vars?: Vars } = {}): Promise<RuleSummary> {
-  const { plan, starts, source } = await loadJob(rule, options.vars);
+  return summaryOf(await loadJob(rule, options.vars));
+}
+
+export function summaryOf({ plan, starts, source }: Job): RuleSummary {
   return {
     name: plan.rule.name,
     startUrls: starts.reduce((total, { count }) => total + count, 0),

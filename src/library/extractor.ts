@@ -99,6 +99,7 @@ export async function fetchPage<Fields>(
   url: string | undefined,
   options: ExtractOptions,
   onPage?: VisitOptions['onPage'],
+  lend = onErrand,
 ): Promise<FetchedPage<Fields>> {
   const tracer = begin(job, options);
   const starts = job.starts.map(({ at }) => at(0));
@@ -109,7 +110,7 @@ export async function fetchPage<Fields>(
   if (job.plan.renders) findBrowser();
   const link = starts.find((start) => start.url === address) ?? { url: address };
   const as = options.as ?? link.as;
-  return onErrand(job, address, async (errands) => {
+  return lend(job, address, async (errands) => {
     const { problem } = job.plan.login ? await logIn(job, errands) : {};
     const result =
       problem === undefined
@@ -124,8 +125,8 @@ export async function readSupplied<Fields>(
   job: Job,
   supplied: PageInput,
   options: ExtractOptions,
+  tracer = begin(job, options),
 ): Promise<Extraction<Fields>> {
-  const tracer = begin(job, options);
   const { url } = supplied;
   const excess = new SuppliedPages(job).excessOf(supplied);
   if (excess) return failedPage(url, excess);

@@ -25,7 +25,10 @@ export interface LoadedJob extends Job {
 }
 
 export async function loadJob(rule: RuleReference, vars?: Vars): Promise<LoadedJob> {
-  const source = await loadSource(rule, vars);
+  return jobFrom(await loadSource(rule, vars), vars);
+}
+
+export async function jobFrom(source: RuleSource, vars?: Vars): Promise<LoadedJob> {
   const job = compileJob(source, await loadPlugins(source), vars);
   const outputs = outputsOf(job);
   if (job.plan.rule.mirror) (await import('../mirror/spec.js')).mirrorPathsOf(job);
@@ -74,8 +77,14 @@ export function notesOn({ origin }: RuleSource): string[] {
 
 async function loadSource(rule: RuleReference, vars: Vars = {}): Promise<RuleSource> {
   const { place, text } = await readRule(rule);
-  if (toolOf(text)) return (await import('../import/translate.js')).sourceOf(place, text, { start: vars.start });
-  return typeof rule === 'string' ? RuleSource.fromText(place, text) : RuleSource.fromObject(rule);
+  return typeof rule === 'string' || toolOf(text) ? sourceAt(place, text, vars) : RuleSource.fromObject(rule);
+}
+
+/** `place` is the path or URL that the text has, or will have. */
+export async function sourceAt(place: string, text: string, { start }: Vars = {}): Promise<RuleSource> {
+  return toolOf(text)
+    ? (await import('../import/translate.js')).sourceOf(place, text, { start })
+    : RuleSource.fromText(place, text);
 }
 
 export async function readRule(rule: RuleReference): Promise<{ place: string; text: string }> {

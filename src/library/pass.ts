@@ -47,10 +47,16 @@ export interface RunOptions extends OutputOptions {
   lookup?: LookupFunction | undefined;
 }
 
+/** For a front that shows more of a running pass than its events tell. */
+export interface PassOptions extends RunOptions {
+  /** Called after each commit, with what makes the report so far. */
+  onCommit?: ((report: () => PassReport) => void) | undefined;
+}
+
 /** Runs one pass, from taking the state folder to publishing the outputs. */
 export async function runPass(
   loaded: LoadedJob,
-  options: RunOptions,
+  options: PassOptions,
   events: Emitter,
   ownOutputs: Output[],
 ): Promise<Report> {
@@ -89,6 +95,7 @@ export async function runPass(
           : compileJob(loaded.source, loaded.plugins, vars, { salt, pass: pass.info.number });
       run = new PassRun({ ...job, lookup }, pass, publication, mirror, setting, {
         ...options,
+        onCommit: (report) => options.onCommit?.(() => mapStrings(report(), show)),
         keepResponses: wish.usesResponses || (wish.kind === 'retry' && history.hasResponses),
       });
       return mapStrings(await run.toItsEnd(), show);
@@ -125,7 +132,7 @@ class PassRun {
     private readonly publication: Publication,
     private readonly mirror: Mirror | undefined,
     private readonly setting: Setting,
-    private readonly options: RunOptions,
+    private readonly options: PassOptions,
   ) {
     this.report = reportOn(pass, undefined);
   }
@@ -176,7 +183,10 @@ class PassRun {
       createRunner: (listener, isRepeat) =>
         new ThreadRunner({ ...job, copier }, listener, job.lookup ? 0 : options.threads, isRepeat),
       onStop: stopper.stop,
-      onCommit: () => publication.follow(pass),
+      onCommit: () => {
+        publication.follow(pass);
+        options.onCommit?.(() => reportOn(pass, undefined));
+      },
     });
     const endWatch = options.ownsProcess ? reportStrayRejections((message) => coordinator.notify(message)) : undefined;
     try {

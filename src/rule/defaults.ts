@@ -22,6 +22,14 @@ export const DEFAULTS = {
   mirror: { dir: 'mirror', nameLength: 200 },
   search: { category: 'general', timeout: '5s', coolingMs: 300_000, pageBytes: 8 << 20, query: 'test' },
   continuedPages: 1_000,
+  serve: {
+    data: 'windrow-data',
+    port: 7420 as number,
+    host: '127.0.0.1' as string,
+    rate: 5_000,
+    parallel: 4,
+    keepRuns: 20,
+  },
   expect: { failures: 0.05, collapse: 0.5 },
 } as const;
 

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { dirname, parse, relative, resolve } from 'node:path';
 import * as v from 'valibot';
 import { isWebUrl } from '../page/url.js';
+import { isConfined } from './confinement.js';
 import { DEFAULTS, LIMITS } from './defaults.js';
 import { formatPath, InvalidValue, type Problem, RuleError, UsageError } from './errors.js';
 import { pathInFolder, readUserFile } from './files.js';
@@ -72,6 +73,8 @@ export class RuleSource {
       name: String(name ?? this.defaultName),
       isProfile: search !== undefined,
       hasStart: start !== undefined,
+      firstUrl: /https?:\/\/[^\s"]+/.exec(JSON.stringify(start ?? ''))?.[0],
+      secrets: Object.entries(isMap(vars) ? vars : {}).flatMap(([key, value]) => (value === null ? key : [])),
       hasPause: isMap(http) && isMap(http.blocked) && http.blocked.pause !== undefined,
       categories: [categories].flat().map(String),
       vars: Object.keys(isMap(vars) ? vars : {})
@@ -85,6 +88,10 @@ export class RuleSource {
     const listed = isMap(this.data) ? [this.data.plugins].flat() : [];
     return listed.flatMap((path, index) => {
       try {
+        if (path !== undefined && isConfined())
+          throw new InvalidValue(
+            'plugins are code, which a server does not load: use the script step, or "windrow run"',
+          );
         return typeof path === 'string' ? pathInFolder(this.folder, path) : [];
       } catch (error) {
         throw this.error([{ path: ['plugins', index], message: (error as Error).message }]);

@@ -15,6 +15,8 @@ export interface SearcherOptions {
   engines?: EngineReference | EngineReference[] | undefined;
   /** For the profiles that declare them. */
   vars?: Vars | undefined;
+  /** Vars that one profile alone gets, by the path of its file. */
+  varsByFile?: Record<string, Vars> | undefined;
   /** Where blocks are remembered between processes; `true` for `.windrow/.search`. */
   state?: string | true | undefined;
   /** Ask even the engines that an earlier process left to cool off. */
@@ -55,14 +57,17 @@ export class Searcher {
   private readonly isBuiltin: boolean;
   private readonly closed = new AbortController();
 
-  constructor({ engines = BUILTIN, vars = {}, state, fresh = false }: SearcherOptions = {}) {
+  constructor({ engines = BUILTIN, vars = {}, varsByFile = {}, state, fresh = false }: SearcherOptions = {}) {
     const references = [engines].flat();
     const profiles = findProfiles(references, vars);
     const declared = [...new Set(profiles.flatMap((profile) => profile.vars))];
     const unknown = Object.keys(vars).find((name) => !declared.includes(name));
     if (unknown !== undefined) throw new UsageError(`no profile has a var "${unknown}": ${suggest(unknown, declared)}`);
     const stateDir = state === true ? join('.windrow', '.search') : state;
-    this.all = profiles.map((profile) => new Engine(profile, { vars, stateDir, isFresh: fresh }));
+    this.all = profiles.map(
+      (profile) =>
+        new Engine(profile, { vars: { ...vars, ...varsByFile[profile.file ?? ''] }, stateDir, isFresh: fresh }),
+    );
     this.isBuiltin = references.includes(BUILTIN);
   }
 

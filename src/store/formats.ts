@@ -1,5 +1,5 @@
-/** The kinds of database in a state folder, and the one in a mirror's folder. */
-export type FileKind = 'catalog' | 'pass' | 'ledger' | 'responses' | 'copy';
+/** The kinds of database in a state folder, the one in a mirror's folder, and the one in a server's. */
+export type FileKind = 'catalog' | 'pass' | 'ledger' | 'responses' | 'copy' | 'workbench';
 
 /** What turns each kind of file of the format before into one of this format. */
 export type Migration = Partial<Record<FileKind, string>>;
@@ -121,5 +121,18 @@ export const MIGRATIONS: Migration[] = [
       CREATE TABLE moves (id INTEGER PRIMARY KEY, source TEXT NOT NULL, target TEXT);
       CREATE TABLE gone (url TEXT PRIMARY KEY, path TEXT NOT NULL) WITHOUT ROWID;
       CREATE TABLE archived (url TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID;`,
+
+    workbench: `
+      CREATE TABLE versions (
+        rule TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        text TEXT,                -- null once the rule is deleted
+        savedAt TEXT NOT NULL,
+        origin TEXT NOT NULL,     -- api, or file
+        PRIMARY KEY (rule, version)
+      );
+      CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, rule TEXT NOT NULL, status TEXT NOT NULL, info TEXT NOT NULL);
+      CREATE INDEX runs_of_rule ON runs (rule);
+      CREATE TABLE schedules (rule TEXT PRIMARY KEY, info TEXT NOT NULL);`,
   },
 ];

@@ -133,7 +133,7 @@ export class Visitor {
     if (request.forCopy) return (this.copier as Copier).copy(trip, visitOf, onAnswer);
 
     const wantsBody = (status: number, headers: Record<string, string>) =>
-      isSuccess(status) ? purpose === 'sitemap' || trip.isPage(headers) : trip.seesErrors;
+      isSuccess(status) ? purpose === 'sitemap' || purpose === 'asset' || trip.isPage(headers) : trip.seesErrors;
     const response = await trip.send({ wantsBody });
     if ('cause' in response) return failed(response);
     const input = trip.inputOf(response);

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { isKeptPublic } from '../../rule/confinement.js';
 import { InvalidValue } from '../../rule/errors.js';
 import type { Sink, SinkOptions } from '../sink.js';
 import { parseAddress, serverKindOf } from './address.js';
@@ -27,6 +28,9 @@ export function databaseSink(target: string, options: SinkOptions): Sink {
     const file = resolve(path);
     return new DatabaseSink(path, SQLITE, (attempt) => openSqlite(file, attempt), options);
   }
+  // The drivers make their own connections, which the address guard does not see.
+  if (isKeptPublic())
+    throw new InvalidValue('a database server can be an output only if this server is started with --allow-private');
   const address = parseAddress(target, options.isFromRule);
   return address.kind === 'postgres'
     ? new DatabaseSink(address.name, POSTGRES, (attempt) => connectPostgres(address, attempt), options)
