@@ -19,6 +19,7 @@ export { type PageTest, type TestOptions, type TestReport, testRule } from './li
 export { createSearcher, search } from './library/search.js';
 export type { StoredRunOptions } from './library/state.js';
 export { type PassSummary, type Status, status } from './library/status.js';
+export { type SuggestedRule, type SuggestOptions, suggest } from './library/suggest.js';
 export type { ExtractOptions } from './library/supplied-pages.js';
 export { type Encounter, type Explanation, type RulePlace, why } from './library/why.js';
 export type { Json } from './page/json.js';

@@ -90,6 +90,20 @@ program
   });
 
 program
+  .command('suggest')
+  .description('print a draft rule for a list, an article, a feed or a JSON response')
+  .argument('<page>', 'a URL, a saved file, or a cURL command in quotes')
+  .addOption(
+    new Option('--example <field=text>', 'a value that the page shows, to learn a field from (repeatable)').argParser(
+      addVar,
+    ),
+  )
+  .option('--url <url>', 'the address that a saved file came from')
+  .action(async (page, { example: examples, ...options }) =>
+    (await import('./suggest.js')).suggestCommand(page, { ...options, examples }),
+  );
+
+program
   .command('check')
   .description('validate a rule without fetching anything')
   .argument(...RULE)

@@ -48,27 +48,33 @@ export function renderUrl(template: Template, lookup: Lookup, charset: string): 
   });
 }
 
-/** The `method`, `form`, `json` and `headers` of a link or a start, with their placeholders. */
+/** The `method`, `form`, `json`, `body` and `headers` of a link or a start, with their placeholders. */
 export class RequestTemplate {
   /** Whether a request is more than its address. */
   readonly hasBody: boolean;
   private readonly form: [string, Template[]][] | undefined;
   private readonly json: ((lookup: Lookup) => string) | undefined;
+  private readonly body: Template | undefined;
   private readonly headers: [string, Template][];
   private readonly hasPlaceholders: boolean;
 
   constructor(
-    private readonly spec: Pick<LinkSpec, 'url' | 'as' | 'method' | 'form' | 'json' | 'headers'>,
+    private readonly spec: Pick<LinkSpec, 'url' | 'as' | 'method' | 'form' | 'json' | 'body' | 'headers'>,
     site: Site,
     known: string[],
   ) {
     const compile = (text: string, at: Site) => at.attempt(() => new Template(text, known)) ?? new Template('');
-    const { form, json, headers = {} } = spec;
+    const { form, json, body, headers = {} } = spec;
     if (form !== undefined && json !== undefined) site.at('json').refuse('a request has either form or json', true);
     if (json !== undefined && /^(?:GET|HEAD)$/i.test(spec.method ?? ''))
       site.at('method').refuse('a JSON body needs POST, PUT or the like');
-    this.hasPlaceholders = JSON.stringify([spec.url, form]).includes('${');
-    this.hasBody = form !== undefined || json !== undefined;
+    if (body !== undefined && (form !== undefined || json !== undefined))
+      site.at('body').refuse('a request with body has neither form nor json', true);
+    if (body !== undefined && /^(?:GET|HEAD)$/i.test(spec.method ?? ''))
+      site.at('method').refuse('a body needs POST, PUT or the like');
+    this.body = body === undefined ? undefined : compile(body, site.at('body'));
+    this.hasPlaceholders = JSON.stringify([spec.url, form, body]).includes('${');
+    this.hasBody = form !== undefined || json !== undefined || body !== undefined;
     this.form =
       form &&
       Object.entries(form).map(([name, texts]) => [name, texts.map((text) => compile(text, site.at('form', name)))]);
@@ -90,6 +96,10 @@ export class RequestTemplate {
       link.method ??= 'POST';
       link.body = this.json(lookup);
       link.headers = { 'content-type': 'application/json' };
+    } else if (this.body) {
+      link.method ??= 'POST';
+      link.body = this.body.render((name, before) => escapeInBody(toText(lookup(name)), before, pageCharset)) as string;
+      link.headers = { 'content-type': 'application/x-www-form-urlencoded' };
     } else if (this.form || submission) {
       const own = (this.form ?? []).flatMap(([name, templates]) =>
         templates.map((one): [string, string] => [name, fill(one)]),
@@ -109,6 +119,13 @@ export class RequestTemplate {
     for (const [name, template] of this.headers) link.headers = { ...link.headers, [name]: fill(template) };
     return link;
   }
+}
+
+/** How a body begins tells whether it is JSON, XML or a form. */
+function escapeInBody(text: string, before: string, charset: string): string {
+  if (/^\s*["[{]/.test(before)) return JSON.stringify(text).slice(1, -1);
+  if (/^\s*</.test(before)) return text.replace(/[<>&"']/g, (char) => `&#${char.charCodeAt(0)};`);
+  return encodeForm([['', text]], charset).slice(1);
 }
 
 /** The rule's fields take the places of the form's fields of the same name. */

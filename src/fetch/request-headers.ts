@@ -12,7 +12,7 @@ const TRANSPORT_HEADERS = new Set([
   'upgrade',
 ]);
 
-const isSendable = (name: string) => name[0] !== ':' && !TRANSPORT_HEADERS.has(name.toLowerCase());
+export const isSendable = (name: string) => name[0] !== ':' && !TRANSPORT_HEADERS.has(name.toLowerCase());
 
 export function sendableHeaders(headers: Record<string, string>): Record<string, string> {
   for (const name in headers) {

@@ -32,6 +32,7 @@ const STYLE = {
 export class Draft {
   rule: Block = {};
   private readonly notes: { path: RulePath; text: string }[] = [];
+  private readonly open: RulePath[] = [];
 
   get remarks(): string[] {
     return [...new Set(this.notes.map(({ text }) => text))];
@@ -42,10 +43,15 @@ export class Draft {
     return (text) => void this.notes.push({ path, text: text.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ') });
   }
 
-  toYaml(tool: string): string {
+  /** The map at this path gets a line for each key, however short it is. */
+  keepOpen(...path: RulePath): void {
+    this.open.push(path);
+  }
+
+  toYaml(...opening: string[]): string {
     const document = new Document(pruned(this.rule), STYLE);
-    const commented = new Set<unknown>();
-    const heading = [`Imported from ${tool}.`];
+    const commented = new Set<unknown>(this.open.map((path) => document.getIn(path)));
+    const heading = [...opening];
     for (const { path, text } of this.notes) {
       const key = keyAt(document.contents, path, commented);
       if (key === undefined) heading.push(text);
@@ -66,6 +72,8 @@ export function knownCharset(name: string | undefined, onUnknown: (name: string)
 
 /** Without what is undefined, and without the maps that this leaves empty. */
 function pruned(value: unknown, key = ''): unknown {
+  // An empty map in a request's body is data.
+  if (key === 'json') return value;
   if (Array.isArray(value)) return value.map((item) => pruned(item));
   if (typeof value !== 'object' || value === null) return value;
   const entries = Object.entries(value).flatMap(([name, item]) => {

@@ -53,7 +53,7 @@ export function translate(place: string, text: string, { start }: ImportOptions)
   } catch (error) {
     throw error instanceof InvalidValue ? new UsageError(`${place}, a ${tool} file: ${error.message}`) : error;
   }
-  return { tool, notes: draft.remarks, yaml: draft.toYaml(tool) };
+  return { tool, notes: draft.remarks, yaml: draft.toYaml(`Imported from ${tool}.`) };
 }
 
 /** A file that is run as it is goes through the very text that its import prints, so the two cannot differ. */

@@ -28,11 +28,12 @@ const headers = v.pipe(
 export const requestEntries = {
   as: optional('The page type that reads the response.', text),
   method: optional(
-    'GET by default; POST with `form` or `json`.',
+    'GET by default; POST with `form`, `json` or `body`.',
     v.pipe(text, v.regex(/^[a-z]+$/i, 'expected a method')),
   ),
   form: optional('Form fields to submit.', named('form fields', oneOrMore(looseText))),
   json: optional('A JSON body.', anyJson),
+  body: optional('A body as it is written, for what `form` and `json` cannot say.', v.string()),
   headers: optional('Headers for this request.', headers),
 };
 

@@ -1,5 +1,6 @@
 import type { Node } from '../page/node.js';
 import { classesOf, isAboutLooks } from './class-names.js';
+import { labelBefore } from './compounds.js';
 import {
   childElements,
   commonAncestor,
@@ -25,7 +26,7 @@ export function featuresOf(element: Node): Set<string> {
   return new Set(inside.flatMap((node) => [node.name, ...classesOf(node).map((name) => `.${name}`)]));
 }
 
-function isBuiltAlike(a: Node, b: Node): boolean {
+export function isBuiltAlike(a: Node, b: Node): boolean {
   const [ofA, ofB] = [featuresOf(a), featuresOf(b)];
   const shared = [...ofA].filter((feature) => ofB.has(feature)).length;
   return 2 * shared >= 0.6 * (ofA.size + ofB.size);
@@ -152,4 +153,11 @@ export function isHeadingRow(row: Node): boolean {
   const isPlain = (cell: Node) => /words|blank/.test(shapeOf(lineOf(cell))) && !elementsIn(cell, 5).some(isLink);
   const lower = [below, neighbour(below, 'next')].flatMap((one) => (one ? childElements(one) : []));
   return cells.every((cell) => isPlain(cell) && lineOf(cell).length <= 25) && !lower.every(isPlain);
+}
+
+/** One property of a thing, as in `<tr><th>Size</th><td>12</td></tr>`. */
+export function isLabelledValue(row: Node): boolean {
+  const [first, second, third] = childElements(row);
+  if (first === undefined || second === undefined || third !== undefined) return false;
+  return labelBefore(second) !== undefined && !elementsIn(first, 5).some(isLink);
 }

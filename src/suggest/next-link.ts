@@ -1,10 +1,10 @@
 import { cssStep } from '../import/draft.js';
 import type { Node } from '../page/node.js';
+import { escapeRegex } from '../rule/regex.js';
 import { classesOf, hintsOf, isState, isUsable, wordsOf, writtenClasses } from './class-names.js';
 import { compoundsOf, containing, quoted, tagOf } from './compounds.js';
 import { bestOf, elementsIn, isLink, lineage, lineOf, select, siblingsOf } from './elements.js';
 import { selectorOfOne } from './page-selector.js';
-import { escapeRegex } from './readings.js';
 
 const NEXT_WORDS =
   /^[\s[<【]*(?:[下后後]一?[页頁]|次のページ|次へ|다음(?: 페이지)?|next(?: page| \d+| results)?|older(?: posts| entries)?|more results|weiter|nächste(?: seite)?|(?:page )?suivante?|siguiente|próxim[ao]|successiv[ao]|volgende|далее|следующая)[\s\]】>›»→]*$/i;

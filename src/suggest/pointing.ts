@@ -28,7 +28,7 @@ const ROWS_READ = 200;
 
 const elementAt = (node: Node) => lineage(node)[0] ?? (elementsIn(node, 1)[0] as Node);
 
-function routeTo(element: Node, rows: Node[] | undefined, all = false): Route {
+export function routeTo(element: Node, rows: Node[] | undefined, all = false): Route {
   const seat = rows && seatOf(element, new Set(rows));
   if (!rows || !seat) {
     const found = all ? likeElements(element) : [element];

@@ -10,13 +10,16 @@ import { shapeOf } from './shapes.js';
 const dates = new DateReader({});
 const COUNT = /^(\d[\d.,]*[万亿kK]?) ?(\p{L}{1,12}?)s?$/u;
 
-export const escapeRegex = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-
 /** A selector alone where that is enough. */
 export const chainOf = (selector: string, steps: Steps) =>
   steps.length > 0 ? [cssStep(selector), ...steps] : selector;
 
-export const isReadableDate = (text: string) => 'value' in dates.read(text, Date.now());
+export function readDate(text: string): string | undefined {
+  const reading = dates.read(text, Date.now());
+  return 'value' in reading ? reading.value : undefined;
+}
+
+export const isReadableDate = (text: string) => readDate(text) !== undefined;
 
 function isReadableNumber(text: string, language = ''): boolean {
   // A leading zero marks a code, as do more digits than anything is counted in.

@@ -1,0 +1,144 @@
+import type { Node } from '../page/node.js';
+import {
+  bestOf,
+  groupsOf,
+  isCell,
+  isHeading,
+  lineOf,
+  meanOf,
+  neighbour,
+  sampleOf,
+  shareOf,
+  sumOf,
+} from './elements.js';
+import { featuresOf, isBuiltAlike, isHeadingRow } from './likeness.js';
+import { repeatsIn } from './repeats.js';
+import { SIBLING_REACH } from './row-selector.js';
+import type { Survey } from './survey.js';
+
+export interface List {
+  rows: Node[];
+  /** About the width of the text that a person would want from it. */
+  score: number;
+}
+
+/** A link that is no longer than this could be in any menu. */
+const MENU_WIDTH = 10;
+const WORTH = { row: 1, longestHeadline: 60, part: 6, mostParts: 6, text: 0.15, mostText: 300, mark: 20, image: 10 };
+/** So many candidates, by their rough score, get a close look. */
+const FINALISTS = 40;
+
+/** The siblings after a row that go with it, as a `dd` does with its `dt`. */
+export function followersOf(row: Node, rows: Set<Node>): Node[] {
+  const followers = [];
+  let next = neighbour(row, 'next');
+  for (; next && !rows.has(next) && followers.length < SIBLING_REACH; next = neighbour(next, 'next'))
+    followers.push(next);
+  return followers;
+}
+
+/** What sets a record apart from a menu's entry: a headline, further values, a date or a price. */
+function worthOf(survey: Survey, row: Node, followers: Node[] = []): number {
+  const own = survey.of(row);
+  const all = [own, ...followers.map((node) => survey.of(node))];
+  const parts = sumOf(all, (one) => one.parts) + Number(own.hasLink);
+  const worth =
+    WORTH.row +
+    Math.min(Math.max(own.headline - MENU_WIDTH, 0), WORTH.longestHeadline) +
+    WORTH.part * Math.min(Math.max(parts - 1, 0), WORTH.mostParts) +
+    WORTH.text *
+      Math.min(
+        sumOf(all, (one) => one.text - one.linked),
+        WORTH.mostText,
+      );
+  const marks =
+    WORTH.mark *
+      (Number(all.some((one) => one.hasDate)) + Number(all.some((one) => one.hasPrice)) + Number(own.hasHeading)) +
+    WORTH.image * Number(own.hasImage && own.text > 0);
+  // A lone date or price is a field, and a lone sentence a paragraph.
+  const isLone = parts < 2 && !own.hasLink;
+  const isSentence = own.hasOwnText && own.prose > 2 * own.linked && row.name !== 'li';
+  // The row's own classes speak of the row, as in "post has-comments".
+  return (isLone || isSentence ? worth / 5 : worth + marks) * survey.of(row.parent).prominence;
+}
+
+/** Leaves out headings, pagers and advertisements: what lacks the things that nearly all the others have. */
+function withoutOddOnes(survey: Survey, all: Node[]): Node[] {
+  let rows = all.filter((row, at) => !((at === 0 || row.parent !== all[at - 1]?.parent) && isHeadingRow(row)));
+  if (shareOf(rows, (row) => survey.of(row).hasLink) >= 0.7 && rows[0]?.name !== 'tr')
+    rows = rows.filter((row) => survey.of(row).hasLink);
+  if (rows[0]?.name === 'tr') {
+    const cellsOf = (row: Node) => row.children.filter(isCell).length;
+    const usual = bestOf(
+      groupsOf(rows, (row) => [cellsOf(row)]),
+      ([, group]) => group.length,
+    )?.[0] as number;
+    return rows.filter((row) => cellsOf(row) > usual / 2 && row.children.some(({ name }) => name === 'td'));
+  }
+  return rows;
+}
+
+/** From 0 to 1: how far the rows are built of the same things. */
+function regularityOf(sample: Node[]): number {
+  const features = sample.map(featuresOf);
+  const holders = groupsOf(features, (own) => [...own]);
+  const usual = [...holders].flatMap(([feature, group]) => (group.length > sample.length / 2 ? feature : []));
+  return meanOf(features, (own) => {
+    const shared = usual.filter((feature) => own.has(feature)).length;
+    // A row that lacks what the others have is odder than one that has more.
+    return (shared + 0.5) / (usual.length + 0.5 + Math.min(0.15 * (own.size - shared), 0.5 * usual.length + 1));
+  });
+}
+
+function judge(survey: Survey, candidates: Node[]): List {
+  const rows = withoutOddOnes(survey, candidates);
+  const [first] = rows;
+  if (first === undefined || rows.length < 2) return { rows, score: 0 };
+  const sample = sampleOf(rows);
+  const rowSet = new Set(rows);
+  const followers = (row: Node) =>
+    followersOf(row, rowSet).filter(
+      (node) => survey.of(node).text > 0 && !(node.name === row.name && isBuiltAlike(node, row)),
+    );
+  const leads = first.name === 'dt' || isHeading(first) || survey.of(first).headline > MENU_WIDTH;
+  const isFollowed = leads && shareOf(sample, (row) => followers(row).length > 0) > 0.8;
+  const worths = sample.map((row) => worthOf(survey, row, isFollowed ? followers(row) : []));
+  // The median keeps one rich row from speaking for a poor list.
+  const usualWorth = Math.min(
+    meanOf(worths, Number),
+    1.5 * (worths.toSorted((a, b) => a - b)[worths.length >> 1] as number),
+  );
+  const variety = new Set(sample.map(lineOf)).size / sample.length;
+  const isColumns = isCell(first) && shareOf(sample, (cell) => featuresOf(cell).size > 1) < 0.8;
+  const score = usualWorth * (rows.length - 1) * regularityOf(sample) * variety * (isColumns ? 0.1 : 1);
+  return { rows, score };
+}
+
+/** The parts of a list that are as good as its best: a menu may be built like the list beside it. */
+function likeParts(survey: Survey, parts: Node[][]): Node[] {
+  const worths = new Map(parts.map((part) => [part, meanOf(part, (row) => worthOf(survey, row))]));
+  const best = bestOf(parts, (part) => (worths.get(part) as number) * part.length) as Node[];
+  const hasDates = (part: Node[]) => shareOf(part, (row) => survey.of(row).hasDate) > 0.5;
+  const [least, isDated] = [0.4 * (worths.get(best) as number), hasDates(best)];
+  return parts.filter((part) => (worths.get(part) as number) >= least && hasDates(part) === isDated).flat();
+}
+
+/** The list that the page is about; or the best of those that `isWanted` accepts. */
+export function findMainList(survey: Survey, isWanted: (rows: Node[]) => boolean = () => true): List | undefined {
+  const roughly = (rows: Node[]) => sumOf(rows, (row) => worthOf(survey, row));
+  const candidates: List[] = [];
+  for (const parts of repeatsIn(survey)) {
+    const whole = parts.length > 1 ? [likeParts(survey, parts)] : [];
+    const single = bestOf(
+      parts.filter((part) => part.length > 1 && isWanted(part)),
+      roughly,
+    );
+    for (const rows of [...whole.filter(isWanted), ...(single ? [single] : [])])
+      candidates.push({ rows, score: roughly(rows) });
+  }
+  const finalists = candidates.sort((a, b) => b.score - a.score).slice(0, FINALISTS);
+  const judged = finalists
+    .map(({ rows }) => judge(survey, rows))
+    .filter(({ rows, score }) => score > 0 && isWanted(rows));
+  return bestOf(judged, ({ score }) => score);
+}
