@@ -80,7 +80,7 @@ export function compilePageType(name: string, as: string | undefined, spec: Page
       find: compileLink(next, linkSite.at('next'), 'next'),
       limit: next.limit ?? Number.POSITIVE_INFINITY,
       stopAfterKnown: next.stopAfterKnown,
-      isTemplate: (next.url ?? next.form) !== undefined,
+      isTemplate: (next.url ?? next.form ?? next.body) !== undefined,
       counts: ['page', 'offset'].filter((name) => next.url?.includes(`\${${name}}`)),
     },
     leads,

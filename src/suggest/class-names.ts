@@ -7,7 +7,7 @@ const TOOL_PREFIX = /^(?:css|sc|jsx|jss|svelte|emotion|astro|ng|ember|makeStyles
 const STATE =
   /^(?:(?:is|has)[-_].*|(?:.*[-_])?(?:odd|even|alt|first|last|active|current|cur|curr|selected|on|hover|focus|open|visited|disabled|loaded|lazyloaded))$/i;
 const LOOKS =
-  /^(?:clear(?:fix)?|cf|f[lr]|left|right|center|bold|red|gr[ae]y|blue|black|white|flex|grid|block|inline|hidden|relative|absolute|truncate|ellipsis|small|lazy(?:load)?|container|wrap(?:per)?|inner|row|(?:col|span|pull|float|text|font|bg|border|rounded|shadow|flex|grid|items|justify|align|gap|space|leading|hidden|visible|img|d|w|h|[mp][trblxy]?)-.*|(?:col|span|fs?|w|h|[mp][trblxy]?)\d+)$/i;
+  /^(?:clear(?:fix)?|cf|f[lr]|left|right|center|bold|c?(?:red|gr[ae]y|blue|green|black|white)|line-?clamp.*|flex|grid|block|inline|hidden|relative|absolute|truncate|ellipsis|small|lazy(?:load)?|container|wrap(?:per)?|inner|row|(?:col|span|pull|float|text|font|bg|border|rounded|shadow|flex|grid|items|justify|align|gap|space|leading|hidden|visible|img|f[cswz]|l[hs]|d|w|h|[mp][trblxy]?)-.*|(?:col|span|fs?|w|h|[mp][trblxy]?)\d+)$/i;
 
 /** Whether a build tool or a database made the name up, so that it will differ on another day or another page. */
 export function isGenerated(name: string): boolean {
@@ -17,10 +17,10 @@ export function isGenerated(name: string): boolean {
   return name.split(/[-_]+/).some((part) => {
     if (part.length < 5) return false;
     const humps = part.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
-    const isChoppy = humps.length > 2 && part.length / humps.length < 2.6;
+    const isChoppy = humps.length > 2 && part.length / humps.length < 2.8;
     return (
       isChoppy ||
-      /\d[a-z]+\d|^\d+[a-z]{3}|[a-z]\d+[a-z]/.test(part) ||
+      /\d[a-z]+\d|^\d+[A-Za-z]{4}|[a-z]\d+[a-z]/.test(part) ||
       /[A-Z][^aeiouy\d]*[A-Z][^aeiouyA-Z]{2,}$/.test(part)
     );
   });
@@ -29,6 +29,12 @@ export function isGenerated(name: string): boolean {
 export const isUsable = (name: string) => PLAIN.test(name) && !isGenerated(name);
 export const isAboutLooks = (name: string) => LOOKS.test(name);
 export const isState = (name: string) => STATE.test(name);
+
+/** The start of a class such as `Card_title__3xK9a`, which stays when a new build changes the hash. */
+export function stemOf(name: string): string | undefined {
+  const stem = /^[A-Za-z]{4,}(?:[-_]+[A-Za-z]{3,})*?[-_]+(?=[\w-]{5,8}$)/.exec(name)?.[0];
+  return stem && isGenerated(name) && !isGenerated(stem) && !/^\d+$/.test(name.slice(stem.length)) ? stem : undefined;
+}
 
 export const writtenClasses = (element: Node) => element.attribute('class')?.match(/\S+/g) ?? [];
 

@@ -1,6 +1,6 @@
 import { position } from '../page/css/positions.js';
 import type { Node } from '../page/node.js';
-import { classesOf, isAboutLooks, isUsable } from './class-names.js';
+import { classesOf, isAboutLooks, isUsable, stemOf, writtenClasses } from './class-names.js';
 import { bestOf, isCell, lineOf, neighbour } from './elements.js';
 
 /** A selector or a piece of one. The cost says how hard it is to read, and how likely to break. */
@@ -44,11 +44,8 @@ export function compoundsOf(element: Node): Choice[] {
     const value = element.attribute(name);
     if (value && isUsable(value)) choices.push({ text: `[${name}=${value}]`, cost: name === 'itemprop' ? 1 : 1.6 });
   }
-  // The hash of a CSS module's class changes with each build, but its stem stays.
-  const stem = /(?:^|\s)([A-Za-z]{3,}[-_]+[A-Za-z]{3,}(?:__|--))[\w-]{5,8}(?:\s|$)/.exec(
-    element.attribute('class') ?? '',
-  );
-  if (stem && classes.length === 0) choices.push({ text: `[class*=${stem[1]}]`, cost: 1.6 });
+  const stem = writtenClasses(element).map(stemOf).find(Boolean);
+  if (stem) choices.push({ text: `[class*=${stem}]`, cost: 1.6 });
   return cheapestFirst(choices);
 }
 

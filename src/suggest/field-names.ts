@@ -3,9 +3,9 @@ import { freeName } from '../import/draft.js';
 import type { Node } from '../page/node.js';
 import { classesOf, isAboutLooks, wordsOf } from './class-names.js';
 import { labelBefore } from './compounds.js';
-import { isCell, isHeading, isLink, lineage, lineOf, meanOf, shareOf, widthOf } from './elements.js';
+import { isCell, isHeading, lineage, lineOf, meanOf, shareOf, widthOf } from './elements.js';
 import { isHeadingRow } from './likeness.js';
-import { shapeOf } from './shapes.js';
+import { isShownAddress, shapeOf } from './shapes.js';
 
 /** By the words that sites use for them in classes. */
 const CLASS_WORDS: [name: string, words: RegExp][] = [
@@ -14,6 +14,7 @@ const CLASS_WORDS: [name: string, words: RegExp][] = [
   ['date', /\b(?:date|time|pubdate|pubtime|published)\b/],
   ['summary', /\b(?:summary|desc|description|abstract|excerpt|snippet|intro|digest|teaser|brief)\b/],
   ['title', /\b(?:title|tit|headline|subject)$/],
+  ['tag', /\b(?:tags?|keywords?)\b/],
   ['category', /\b(?:category|cat|channel)\b/],
 ];
 const LABELS: [name: string, label: RegExp][] = [
@@ -24,7 +25,8 @@ const LABELS: [name: string, label: RegExp][] = [
   ['source', /^(?:来源|來源)$/],
 ];
 /** They say what a thing looks like or where it lies, and not what it is. */
-const IDLE_WORDS = /^(?:[a-z]{1,2}|\d+|item|list|box|con|cont|info|main|col|cell|wrap|inner|link|btn|span|div|txt)$/;
+const IDLE_WORDS =
+  /^(?:[a-z]{1,2}|.*\d.*|icons?|item|list|box|con|cont|info|main|col|cell|wrap|inner|link|btn|span|div|txt)$/;
 const TITLE_WIDTH = 12;
 const SUMMARY_WIDTH = 70;
 
@@ -78,7 +80,9 @@ export function nameOfText(element: Node, texts: string[], row: Node | undefined
   if (known && !(known === 'date' && !/\d/.test(whole))) return known;
   if (line.some(isHeading)) return 'title';
   const width = meanOf(texts, widthOf);
-  if (line.some(isLink) && width >= TITLE_WIDTH) return 'title';
+  if (shareOf(texts, isShownAddress) > 0.6) return 'address';
+  if (shareOf(texts, (text) => /^[[【].{1,12}[\]】]$/.test(text)) > 0.6) return 'category';
+  if (line.some((node) => node.name === 'a') && width >= TITLE_WIDTH) return 'title';
   const word = classes.map((words) => words.split(' ').findLast((one) => !IDLE_WORDS.test(one))).find(Boolean);
   return word ?? (width >= SUMMARY_WIDTH ? 'summary' : isMostly('number') ? 'number' : 'text');
 }

@@ -1,4 +1,5 @@
 import type { Node } from '../page/node.js';
+import { ownText } from '../page/text.js';
 import { classesOf, isAboutLooks } from './class-names.js';
 import { labelBefore } from './compounds.js';
 import {
@@ -160,4 +161,14 @@ export function isLabelledValue(row: Node): boolean {
   const [first, second, third] = childElements(row);
   if (first === undefined || second === undefined || third !== undefined) return false;
   return labelBefore(second) !== undefined && !elementsIn(first, 5).some(isLink);
+}
+
+/** In a grid, each row is a nameless column around a card. The card's name makes the better selector. */
+export function namedRows(rows: Node[]): Node[] {
+  if (rows.some((row) => row.name !== 'div' || namesOf(row).length > 0)) return rows;
+  const cards = rows.flatMap(childElements);
+  const name = cards[0] && namesOf(cards[0])[0];
+  const isWrapping = (row: Node, at: number) => cards[at]?.parent === row && ownText(row) === '';
+  const areCards = name && cards.length === rows.length && cards.every((card) => namesOf(card).includes(name));
+  return areCards && rows.every(isWrapping) ? cards : rows;
 }

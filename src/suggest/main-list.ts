@@ -11,13 +11,15 @@ import {
   shareOf,
   sumOf,
 } from './elements.js';
-import { featuresOf, isBuiltAlike, isHeadingRow } from './likeness.js';
-import { repeatsIn } from './repeats.js';
+import { featuresOf, isHeadingRow } from './likeness.js';
+import { outlineOf, repeatsIn } from './repeats.js';
 import { SIBLING_REACH } from './row-selector.js';
 import type { Survey } from './survey.js';
 
 export interface List {
   rows: Node[];
+  /** The rows and the siblings that go with them. */
+  extent: Node[];
   /** About the width of the text that a person would want from it. */
   score: number;
 }
@@ -90,15 +92,22 @@ function regularityOf(sample: Node[]): number {
   });
 }
 
+/** Whether the rows come in pairs, as when each title has its details in a row below. */
+function alternates(rows: Node[]): boolean {
+  const outlines = rows.slice(0, 20).map(outlineOf);
+  const isInStep = (outline: string, at: number) => outline === outlines[at] && outline !== outlines[at + 1];
+  return rows.length >= 6 && meanOf(outlines.slice(2).map(isInStep), Number) > 0.7;
+}
+
 function judge(survey: Survey, candidates: Node[]): List {
   const rows = withoutOddOnes(survey, candidates);
   const [first] = rows;
-  if (first === undefined || rows.length < 2) return { rows, score: 0 };
+  if (first === undefined || rows.length < 2) return { rows, extent: rows, score: 0 };
   const sample = sampleOf(rows);
   const rowSet = new Set(rows);
   const followers = (row: Node) =>
     followersOf(row, rowSet).filter(
-      (node) => survey.of(node).text > 0 && !(node.name === row.name && isBuiltAlike(node, row)),
+      (node) => survey.of(node).text > 0 && !(node.name === row.name && outlineOf(node) === outlineOf(row)),
     );
   const leads = first.name === 'dt' || isHeading(first) || survey.of(first).headline > MENU_WIDTH;
   const isFollowed = leads && shareOf(sample, (row) => followers(row).length > 0) > 0.8;
@@ -110,8 +119,9 @@ function judge(survey: Survey, candidates: Node[]): List {
   );
   const variety = new Set(sample.map(lineOf)).size / sample.length;
   const isColumns = isCell(first) && shareOf(sample, (cell) => featuresOf(cell).size > 1) < 0.8;
-  const score = usualWorth * (rows.length - 1) * regularityOf(sample) * variety * (isColumns ? 0.1 : 1);
-  return { rows, score };
+  const doubt = (isColumns ? 0.1 : 1) * (alternates(rows) ? 0.3 : 1);
+  const score = usualWorth * (rows.length - 1) * regularityOf(sample) * variety * doubt;
+  return { rows, extent: isFollowed ? rows.flatMap((row) => [row, ...followers(row)]) : rows, score };
 }
 
 /** The parts of a list that are as good as its best: a menu may be built like the list beside it. */
@@ -123,10 +133,10 @@ function likeParts(survey: Survey, parts: Node[][]): Node[] {
   return parts.filter((part) => (worths.get(part) as number) >= least && hasDates(part) === isDated).flat();
 }
 
-/** The list that the page is about; or the best of those that `isWanted` accepts. */
-export function findMainList(survey: Survey, isWanted: (rows: Node[]) => boolean = () => true): List | undefined {
+/** The lists that `isWanted` accepts. The first is likeliest to be what the page is about. */
+export function findLists(survey: Survey, isWanted: (rows: Node[]) => boolean = () => true): List[] {
   const roughly = (rows: Node[]) => sumOf(rows, (row) => worthOf(survey, row));
-  const candidates: List[] = [];
+  const candidates: Omit<List, 'extent'>[] = [];
   for (const parts of repeatsIn(survey)) {
     const whole = parts.length > 1 ? [likeParts(survey, parts)] : [];
     const single = bestOf(
@@ -140,5 +150,5 @@ export function findMainList(survey: Survey, isWanted: (rows: Node[]) => boolean
   const judged = finalists
     .map(({ rows }) => judge(survey, rows))
     .filter(({ rows, score }) => score > 0 && isWanted(rows));
-  return bestOf(judged, ({ score }) => score);
+  return judged.sort((a, b) => b.score - a.score);
 }

@@ -11,6 +11,11 @@ const NEXT_WORDS =
 const ARROW = /^[>›→❯▶]$/;
 const DOUBLE_ARROW = /^(?:»|>>)$/;
 const PAGER = /pag(?:e|er|es|ing|ination|inator|enav|ebar|elist)\b|\bfenye\b/;
+const DECLARED = 'link[rel~=next]';
+/** The sureness of a link that says what it is. */
+const WORDED = 4;
+/** In nodes after the last row. */
+const PAGER_REACH = 150;
 const SAYS_NEXT = /next(?!js)/;
 const BARE_NUMBER = String.raw`(^|\s)\[?\d+\]?[\s|]*$`;
 
@@ -146,7 +151,7 @@ function sureness(link: Node): number {
   const number = numberOf(link);
   if (!(isWorded || isRelated || isNamed || ARROW.test(text) || DOUBLE_ARROW.test(text) || number >= 2)) return 0;
   const isInPager = pagerAround(link) !== undefined;
-  if (isWorded || isRelated) return 4 + Number(isInPager) + Number(isRelated);
+  if (isWorded || isRelated) return WORDED + Number(isInPager) + Number(isRelated);
   const item = wrappersOf(link).at(-1) as Node;
   const family = siblingsOf(item);
   if (family.length > 60) return 0;
@@ -156,20 +161,31 @@ function sureness(link: Node): number {
   return (current ? numberOf(current) === number - 1 : isInPager && number === 2) ? 2 : 0;
 }
 
-/** The page's own way to its next page. `isScripted` if there is a button for that, but no address. */
-export function findNext(root: Node, rows: Node[]): { next?: unknown; isScripted?: boolean } {
+interface Paging {
+  next?: unknown;
+  /** Whether the pager stands right below the rows. */
+  isAtEnd?: boolean;
+  /** There is a button for the next page, but it has no address. */
+  isScripted?: boolean;
+}
+
+/** The page's own way to the next page of these rows. */
+export function findNext(root: Node, rows: Node[]): Paging {
   const inRows = new Set(rows);
+  const last = rows.at(-1) as Node;
+  const end = last.afterSubtree()?.order ?? last.order;
   const anchors = select('a, button', root)
     .filter((anchor) => !lineage(anchor).some((node) => inRows.has(node)))
-    .map((anchor) => ({ anchor, sure: sureness(anchor) }))
-    .filter(({ sure }) => sure > 0);
-  const end = rows.at(-1)?.order ?? 0;
-  // Of several pagers, the list's own is the first after it.
-  const best = bestOf(
-    anchors.filter(({ anchor }) => isLink(anchor)),
-    ({ anchor, sure }) => sure + (anchor.order > end ? 0.5 : 0),
-  );
-  const next =
-    (best && nextFor(best.anchor)) ?? select('link[rel~=next][href]', root, 1).map(() => 'link[rel~=next]')[0];
-  return next === undefined ? { isScripted: anchors.some(({ sure }) => sure >= 4) } : { next };
+    .map((anchor) => ({
+      anchor,
+      sure: sureness(anchor),
+      isAtEnd: anchor.order >= end && anchor.order < end + PAGER_REACH,
+    }))
+    // Elsewhere, arrows and numbers belong to slide shows and calendars.
+    .filter(({ anchor, sure, isAtEnd }) => sure >= WORDED || (sure > 0 && (isAtEnd || pagerAround(anchor))));
+  const links = anchors.filter(({ anchor }) => isLink(anchor));
+  const best = bestOf(links, ({ sure, isAtEnd }) => sure + (isAtEnd ? 1.5 : 0));
+  const next = (best && nextFor(best.anchor)) ?? (select(DECLARED, root, 1).length > 0 ? DECLARED : undefined);
+  if (next === undefined) return { isScripted: anchors.some(({ sure }) => sure >= WORDED) };
+  return { next, isAtEnd: best?.isAtEnd === true };
 }

@@ -6,6 +6,7 @@ import { commonAncestor, elementsIn, lineage, sampleOf, select, siblingsOf } fro
 
 const MOST_ANCESTORS = 12;
 const MOST_COMPOUNDS = 4;
+const MOST_FILTERS = 20;
 /** A chain of `>` is spelt out for this many levels. */
 const LONGEST_CHAIN = 4;
 /** Of `div`, `p` and the like, which on another page will match something else. */
@@ -60,6 +61,29 @@ function filtersFor(row: Node, strangers: Node[]): Choice[] {
   ]);
 }
 
+/** One test that leaves out all the strangers; or two, as for a table with both a heading and a pager. */
+function filterFor(targets: Node[], strangers: Node[]): Choice | undefined {
+  const letsThrough = ({ text }: Choice, nodes: Node[]) => {
+    const selector = new CssSelector(text);
+    return nodes.filter((node) => selector.matches(node));
+  };
+  const sample = sampleOf(strangers, 200);
+  const filters = filtersFor(targets[0] as Node, strangers)
+    .map((filter) => ({ filter, left: letsThrough(filter, sample) }))
+    .filter(({ filter, left }) => left.length < sample.length && matching(filter, sampleOf(targets)));
+  const pairs = filters.flatMap(({ filter, left }, at) =>
+    left.length === 0
+      ? filter
+      : filters
+          .slice(at + 1)
+          .filter((other) => !other.left.some((node) => left.includes(node)))
+          .map((other) => joined(filter, '', other.filter)),
+  );
+  return cheapestFirst(pairs)
+    .slice(0, MOST_FILTERS)
+    .find((filter) => letsThrough(filter, strangers).length === 0 && matching(filter, targets));
+}
+
 /** The compounds that fit all the targets; those that fit none of their other siblings, if there are any such. */
 function ownCompounds(targets: Node[]): Choice[] {
   const [first] = targets as [Node];
@@ -72,10 +96,7 @@ function ownCompounds(targets: Node[]): Choice[] {
     const strangers = others.filter((other) => selector.matches(other));
     if (strangers.length === 0) return compound;
     if (targets.length === 1) return [];
-    const filter = filtersFor(first, strangers).find((one) => {
-      const test = new CssSelector(one.text);
-      return !strangers.some((stranger) => test.matches(stranger)) && matching(one, targets);
-    });
+    const filter = filterFor(targets, strangers);
     return filter ? joined(compound, '', filter) : [];
   });
   return exact.length > 0 ? exact : shared.length > 0 ? shared.slice(0, 1) : [{ text: '*', cost: 3 }];

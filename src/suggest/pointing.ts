@@ -2,7 +2,7 @@ import { CssSelector } from '../page/css/selector.js';
 import type { Node } from '../page/node.js';
 import { elementsIn, isLink, lineage, lineOf, linkAt, sampleOf, select } from './elements.js';
 import { nameOfText, unusedName } from './field-names.js';
-import { likeElements, rowsAround } from './likeness.js';
+import { likeElements, namedRows, rowsAround } from './likeness.js';
 import { nextFor } from './next-link.js';
 import { selectorOfAll, selectorOfOne } from './page-selector.js';
 import { chainOf, imageSteps, textSteps } from './readings.js';
@@ -25,6 +25,12 @@ interface Route {
 
 /** Values are judged in this many rows. */
 const ROWS_READ = 200;
+
+const PLURALS = new Map([
+  ['text', 'tags'],
+  ['category', 'categories'],
+  ...['tag', 'link', 'image', 'author', 'title', 'label'].map((name) => [name, `${name}s`] as const),
+]);
 
 const elementAt = (node: Node) => lineage(node)[0] ?? (elementsIn(node, 1)[0] as Node);
 
@@ -64,7 +70,7 @@ export function pickField(node: Node, rows: Node[] | undefined, options: FieldOp
   }[read]();
   const chain = lead.length > 0 ? [...lead, { css: selector }, ...steps] : chainOf(selector, steps);
   const name = read === 'link' || read === 'image' ? read : nameOfText(element, found.map(lineOf).filter(Boolean), row);
-  const plural = all && /^(?:tag|link|image|author|title|label)$/.test(name) ? `${name}s` : name;
+  const plural = all ? (PLURALS.get(name) ?? name) : name;
   return { name: unusedName(plural, taken), field: all ? { get: chain, all } : chain };
 }
 
@@ -72,7 +78,9 @@ export function pickField(node: Node, rows: Node[] | undefined, options: FieldOp
 export function pickRows(a: Node, b: Node): { rows: string; nodes: Node[] } | undefined {
   const found = rowsAround(elementAt(a), elementAt(b));
   if (found === undefined) return undefined;
-  const rows = selectorOfAll(found);
+  const inner = namedRows(found);
+  const holdsBoth = [a, b].every((node) => lineage(node).some((around) => inner.includes(around)));
+  const rows = selectorOfAll(holdsBoth ? inner : found);
   return { rows, nodes: select(rows, a.root) };
 }
 

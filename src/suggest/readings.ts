@@ -5,7 +5,7 @@ import { cssStep, type Steps } from '../import/draft.js';
 import type { Node } from '../page/node.js';
 import { childElements, lineOf, shareOf, squeezed } from './elements.js';
 import { sharedLabel } from './field-names.js';
-import { shapeOf } from './shapes.js';
+import { SPLIT_DATES, shapeOf } from './shapes.js';
 
 const dates = new DateReader({});
 const COUNT = /^(\d[\d.,]*[万亿kK]?) ?(\p{L}{1,12}?)s?$/u;
@@ -29,6 +29,8 @@ function isReadableNumber(text: string, language = ''): boolean {
 /** `date` or `number`, if every text clearly is one. */
 export function conversionOf(texts: string[], language?: string): Steps {
   if (texts.length === 0) return [];
+  const split = SPLIT_DATES.find(({ pattern }) => texts.every((text) => pattern.test(text)));
+  if (split) return ['text', { replace: split.replace }, 'date'];
   if (texts.every((text) => shapeOf(text) === 'date' && isReadableDate(text))) return ['date'];
   // "14 reviews" is a count if all the others are of reviews too.
   const units = new Set(texts.map((text) => COUNT.exec(text)?.[2]));

@@ -14,7 +14,7 @@ function kindOf(element: Node): string {
 }
 
 /** The tags of its first children and theirs, which tell a title's row from the summary's row under it. */
-function outlineOf(element: Node): string {
+export function outlineOf(element: Node): string {
   const firstOf = (node: Node) => childElements(node).slice(0, 4);
   return firstOf(element)
     .map((child) => `${child.name}(${firstOf(child).map(({ name }) => name)})`)

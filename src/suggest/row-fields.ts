@@ -24,9 +24,9 @@ import { followersOf } from './main-list.js';
 import { pickField } from './pointing.js';
 import { chainOf, conversionOf, imageSteps, textSteps } from './readings.js';
 import { selectorInRows } from './row-selector.js';
-import { shapeOf } from './shapes.js';
+import { isShownAddress, shapeOf } from './shapes.js';
 import type { Survey } from './survey.js';
-import { dateCut, isOneValue, ownLineOf, type Spot, spotsIn } from './values.js';
+import { dateCut, ownLineOf, type Spot, spotsIn } from './values.js';
 
 /** One thing in all the rows. */
 interface Column {
@@ -75,8 +75,7 @@ export class RowFields {
   }
 
   all(): Record<string, unknown> {
-    const title = this.findTitle();
-    if (title) this.addText(title, 'title');
+    this.addTitle();
     if (this.link) this.fields.set('link', chainOf(this.link.selector, ['url']));
     const most = MOST_FIELDS[this.rows[0]?.name === 'tr' ? 'table' : 'other'];
     for (const model of this.models)
@@ -112,7 +111,7 @@ export class RowFields {
         (node) => isHeading(node) || /\b(?:title|tit|headline|subject)\b/.test(hintsOf(node)),
       );
       const texts = found.map(lineOf);
-      const isAddress = shareOf(texts, (text) => /^\S+\.[a-z]{2,}(?:[/ ]|$)/.test(text)) > 0.5;
+      const isAddress = shareOf(texts, isShownAddress) > 0.5;
       const width = Math.min(meanOf(texts, widthOf), 50) * varietyOf(texts) * (isAddress ? 0.3 : 1);
       return this.fillOf([...new Set(hrefs)]) * (10 + width + (isHeadline ? 40 : 0));
     };
@@ -125,33 +124,36 @@ export class RowFields {
       : undefined;
   }
 
-  private findTitle(): Column | undefined {
-    const isTitle = ({ found }: Column) => {
-      const texts = found.map(lineOf).filter(Boolean);
-      return (
-        this.fillOf(texts) > 0.5 && varietyOf(texts) > 0.4 && shareOf(texts, (text) => shapeOf(text) === 'words') > 0.5
-      );
-    };
+  /** The link's text; or in a card that is all link, or has none, what is marked as its title or else comes first. */
+  private addTitle(): void {
     const { link, survey } = this;
-    const isWhole = link && (survey.of(link.element).parts === 0 || isOneValue(survey, link.element));
-    if (link && isWhole && isTitle(link) && !survey.of(link.element).hasHeading) return link;
-    const tops = [...(link ? [link.element] : []), this.models[0] as Node];
-    const named = tops
-      .flatMap((top) => elementsIn(top, 100))
-      .filter((node) => isHeading(node) || /\b(?:title|tit|headline)$/.test(hintsOf(node)));
-    const inLink = link
-      ? spotsIn(survey, link.element).flatMap(({ element, isOwnText }) => (isOwnText ? [] : element))
-      : [];
+    const inLink = link ? spotsIn(survey, link.element) : [];
+    const marked = (top: Node) => {
+      const inside = elementsIn(top, 100).filter((node) => survey.of(node).text > 0);
+      const named = inside.filter(
+        (node) => /\b(?:title|tit|headline)$/.test(hintsOf(node)) && spotsIn(survey, node).length === 1,
+      );
+      return [...named, ...inside.filter(isHeading)].map((element) => ({ element, isOwnText: false }));
+    };
     const candidates = [
-      ...named.filter(isHeading),
-      ...named,
-      ...inLink.filter((node) => survey.of(node).text > 8),
+      ...(link && inLink.length === 1 && !survey.of(link.element).hasHeading
+        ? [{ element: link.element, isOwnText: false }]
+        : []),
+      ...(link ? marked(link.element) : []),
+      ...inLink.filter(({ isOwnText }) => isOwnText),
+      ...inLink.filter(({ element }) => survey.of(element).text > 8),
+      ...marked(this.models[0] as Node),
       ...inLink,
     ];
-    return candidates
-      .slice(0, 6)
-      .map((element) => this.columnAt(element))
-      .find(isTitle);
+    for (const { element, isOwnText } of candidates.slice(0, 8)) {
+      const column = this.columnAt(element);
+      const texts = column.found.map(isOwnText ? ownLineOf : lineOf).filter(Boolean);
+      const areWords = shareOf(texts, (text) => shapeOf(text) === 'words') > 0.5;
+      if (!areWords || this.fillOf(texts) <= 0.5 || varietyOf(texts) <= 0.4) continue;
+      if (isOwnText) this.addOwnText(column, 'title');
+      else this.addText(column, 'title');
+      return;
+    }
   }
 
   private cover(found: Node[]): void {
@@ -174,6 +176,11 @@ export class RowFields {
     this.knownValues.add(found.map(lineOf).join('\n'));
   }
 
+  private addOwnText({ selector, found }: Column, name: string): void {
+    this.add(name, chainOf(selector, ['ownText', ...textSteps(found, ownLineOf)]));
+    for (const element of found) this.covered.add(element);
+  }
+
   private consider({ element, isOwnText }: Spot, top: Node): void {
     if (this.covered.has(element) || (!isOwnText && this.addGroup(element, top))) return;
     const column = this.columnAt(element);
@@ -181,7 +188,7 @@ export class RowFields {
     const texts = found.map(isOwnText ? ownLineOf : lineOf).filter((text) => shapeOf(text) !== 'blank');
     const name = nameOfText(element, texts, top);
     // What every row says is a label or a button, unless a table has a column for it.
-    const isConstant = new Set(texts).size === 1 && texts.length > 1 && !/date|price/.test(shapeOf(texts[0] as string));
+    const isConstant = new Set(texts).size === 1 && texts.length > 1 && !/^(?:date|price)$/.test(name);
     const isWorthless =
       this.fillOf(texts) < LEAST_FILL ||
       (isConstant && !(isCell(element) && !isOwnText)) ||
@@ -190,7 +197,7 @@ export class RowFields {
     if (!isWorthless) {
       const cut = /^(?:title|summary)$/.test(name) || meanOf(texts, widthOf) > 80 ? undefined : this.dateWithin(texts);
       if (cut) this.add('date', chainOf(selector, [isOwnText ? 'ownText' : 'text', ...cut]));
-      else if (isOwnText) this.add(name, chainOf(selector, ['ownText', ...textSteps(found, ownLineOf)]));
+      else if (isOwnText) this.addOwnText(column, name);
       else this.addText(column, name);
     }
     for (const node of [element, ...(isWorthless ? [] : found)]) this.covered.add(node);
@@ -216,7 +223,8 @@ export class RowFields {
     const compiled = new CssSelector(selectorInRows(element, this.rows, group) as string);
     const found = this.sample.map((row) => compiled.select(row)).filter((nodes) => nodes.length > 0);
     const { name, field } = pickField(element, this.rows, { all: true });
-    if (new Set(found.map(({ length }) => length)).size < 2 && name !== 'tags') return false;
+    const isTags = lineage(element, top).some((node) => /\b(?:tags?|keywords)\b/.test(hintsOf(node)));
+    if (new Set(found.map(({ length }) => length)).size < 2 && !isTags) return false;
     this.cover([...group, ...found.flat()]);
     if (this.fillOf(found) >= LEAST_FILL && varietyOf(found.map((nodes) => nodes.map(lineOf).join())) > 0.3)
       this.add(name, field);
@@ -230,12 +238,14 @@ export class RowFields {
     );
     if (this.fillOf(texts) < 0.8 || varietyOf(texts) < 0.1) return;
     const name = shareOf(texts, (text) => shapeOf(text) === 'date') > 0.6 ? 'date' : 'text';
-    this.add(name, chainOf('./following-sibling::node()[1]', conversionOf(texts)));
+    this.add(name, ['./following-sibling::node()[1]', ...conversionOf(texts)]);
   }
 
   private addImage(): void {
     const isPicture = (node: Node) =>
-      node.name === 'img' && !(Number.parseInt(node.attribute('width') ?? '', 10) < SMALLEST_PICTURE);
+      node.name === 'img' &&
+      !/icon/.test(hintsOf(node)) &&
+      !(Number.parseInt(node.attribute('width') ?? '', 10) < SMALLEST_PICTURE);
     const images = this.models.flatMap((row) =>
       this.spanOf(row).flatMap((top) => elementsIn(top, 300).filter(isPicture).slice(0, 2)),
     );

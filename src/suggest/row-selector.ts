@@ -17,6 +17,17 @@ interface Seat {
   top: Node;
 }
 
+/** Whether the first rows have such a sibling too. What comes after the last row alone is a pager or a footer. */
+function isUsual(follower: Node, steps: number, rows: Set<Node>): boolean {
+  const [first, second, third] = rows;
+  return [first, second, third].some((row) => {
+    let node = row;
+    for (let step = 0; node && step < steps; step++) node = neighbour(node, 'next');
+    const isBetweenRows = node && [second, third].some((one) => one && one.order > node.order);
+    return isBetweenRows && node?.name === follower.name && !rows.has(node);
+  });
+}
+
 export function seatOf(element: Node, rows: Set<Node>): Seat | undefined {
   const line = lineage(element);
   const around = line.find((node) => rows.has(node));
@@ -24,7 +35,7 @@ export function seatOf(element: Node, rows: Set<Node>): Seat | undefined {
   for (const top of line) {
     let before = neighbour(top, 'previous');
     for (let steps = 0; before && steps < SIBLING_REACH; steps++, before = neighbour(before, 'previous'))
-      if (rows.has(before)) return { row: before, top };
+      if (rows.has(before)) return isUsual(top, steps + 1, rows) ? { row: before, top } : undefined;
   }
   return undefined;
 }
@@ -62,9 +73,7 @@ function choicesFor(element: Node, seat: Seat, isForAll: boolean): Choice[] {
   );
   const path = { text: `> ${steps.reverse().join(' > ')}`, cost: 3.2 * steps.length + 1 };
   // A bare `a` or `td` is right only by luck once a row has another.
-  const costed = choices.map((one) =>
-    /^(?:a|td|span|div|p)$/.test(one.text) ? { ...one, cost: one.cost + 1.2 } : one,
-  );
+  const costed = choices.map((one) => (/^(?:> )?(?:a|td)$/.test(one.text) ? { ...one, cost: one.cost + 1.2 } : one));
   return [...cheapestFirst(costed).slice(0, MOST_CHOICES), path].map(({ text, cost }) => ({
     text: `${hop} ${text}`.trim(),
     cost,
@@ -107,11 +116,7 @@ function likenessTo(model: Node, rows: Set<Node>): (other: Node) => number {
   };
 }
 
-/**
- * A selector from a row to this element, which finds its counterpart in as many other rows as can be. With `group`, it
- * is to find all of those elements, and no others. Undefined if the element belongs to no row.
- */
-export function selectorInRows(element: Node, rows: Node[], group?: Node[]): string | undefined {
+function bestChoice(element: Node, rows: Node[], group?: Node[]): { text: string; fit: number } | undefined {
   const rowSet = new Set(rows);
   const seat = seatOf(element, rowSet);
   if (seat === undefined) return undefined;
@@ -126,13 +131,24 @@ export function selectorInRows(element: Node, rows: Node[], group?: Node[]): str
       ? { ...choice, selector }
       : [];
   });
-  const best = bestOf(fitting, ({ selector, cost }) => {
+  const judged = fitting.map(({ text, selector, cost }) => {
     const fit = meanOf(sample, (row) => {
       const found = selector.select(row, [], 2);
       // A selector that has to choose between two matches is less sure.
       return found[0] ? likeness(found[0]) - (found[1] && !group ? 0.03 : 0) : 0;
     });
-    return fit - cost * COST_WEIGHT;
+    return { text, fit, cost };
   });
-  return (best ?? choices.at(-1))?.text;
+  return (
+    bestOf(judged, ({ fit, cost }) => fit - cost * COST_WEIGHT) ?? { text: (choices.at(-1) as Choice).text, fit: 0 }
+  );
 }
+
+/**
+ * A selector from a row to this element, which finds its counterpart in as many other rows as can be. With `group`, it
+ * is to find all of those elements, and no others. Undefined if the element belongs to no row.
+ */
+export const selectorInRows = (element: Node, rows: Node[], group?: Node[]) => bestChoice(element, rows, group)?.text;
+
+/** Up to 1, if every row has a counterpart of the element. */
+export const likenessInRows = (element: Node, rows: Node[]) => bestChoice(element, rows)?.fit ?? 0;

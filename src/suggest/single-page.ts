@@ -82,17 +82,18 @@ export class SinglePage {
     const author = facts.author();
     const byline = author === null ? undefined : this.nearby.findLast((element) => lineOf(element) === author);
     const { text, linked } = this.survey.of(body);
-    // Where the text shares its element with much else, Readability does better than a selector.
+    // Where the text shares its element with much else, or that has no name, Readability does better than a selector.
     const isClean =
       body &&
       body.name !== 'body' &&
       linked < 0.3 * text &&
       !(headline && lineage(headline).includes(body) && this.prose < 0.7 * text);
+    const selector = isClean ? selectorOfOne(body) : undefined;
     return {
       title: headline ? selectorOfOne(headline) : facts.title() === null ? undefined : [{ article: 'title' }],
       date: this.dateField(),
       author: byline ? selectorOfOne(byline) : author === null ? undefined : [{ article: 'author' }],
-      body: isClean ? selectorOfOne(body) : ['article', 'text'],
+      body: selector && !selector.includes(':nth-') ? selector : ['article', 'text'],
     };
   }
 
@@ -120,7 +121,8 @@ export class SinglePage {
     const longest = bestOf(this.proseIn.keys(), (element) =>
       survey.of(element).hasOwnText ? (this.proseIn.get(element) as number) : 0,
     );
-    add(this.body && this.prose > 0.8 * survey.of(this.body).text ? this.body : longest, 'description');
+    const isApart = this.body && this.isBelowHeadline(this.body) && this.prose > 0.8 * survey.of(this.body).text;
+    add(isApart ? this.body : longest, 'description');
     const title = headline ? lineOf(headline) : undefined;
     add(
       survey.elements.find(

@@ -2,16 +2,17 @@ import type { Json } from '../page/json.js';
 import type { Node } from '../page/node.js';
 import type { Page } from '../page/page.js';
 import { PageError } from '../page/page-error.js';
-import { lineage, meanOf, neighbour, sampleOf, select, shareOf } from './elements.js';
+import { lineage, neighbour, sampleOf, select, shareOf } from './elements.js';
 import { ExampleFinder, fieldFor, type Sighting } from './examples.js';
 import { suggestForJson } from './json-type.js';
-import { isLabelledValue } from './likeness.js';
-import { findMainList, type List } from './main-list.js';
+import { namedRows } from './likeness.js';
+import { findLists, type List } from './main-list.js';
 import { findNext } from './next-link.js';
+import { areEntries, holdsRecords, outweighs } from './page-kind.js';
 import { selectorOfAll } from './page-selector.js';
 import { chainOf } from './readings.js';
 import { RowFields } from './row-fields.js';
-import { seatOf } from './row-selector.js';
+import { likenessInRows, seatOf } from './row-selector.js';
 import { SinglePage } from './single-page.js';
 import { Survey } from './survey.js';
 import { suggestForXml } from './xml-type.js';
@@ -28,8 +29,8 @@ export type Suggestion = {
 
 type Examples = [name: string, text: string][];
 
-/** Less than this is a footer's small print, or a few links in a corner. */
-const LEAST = { prose: 100, score: 1.5, scoreInMargin: 30 };
+/** Less than this is a footer's small print. */
+const LEAST_PROSE = 100;
 
 /** A page type for this page. `examples` are values that it shows, by the name of their field. */
 export function suggestType(page: Page, examples: Record<string, string> = {}): Suggestion | undefined {
@@ -39,15 +40,15 @@ export function suggestType(page: Page, examples: Record<string, string> = {}): 
   if (data !== undefined) return suggestForJson(data, given);
 
   const survey = new Survey(page.document);
-  const list = findMainList(survey);
+  const [list] = findLists(survey);
   const isOfRecords = list !== undefined && holdsRecords(survey, list.rows);
-  const single = new SinglePage(page, survey, isOfRecords ? list.rows : []);
+  const single = new SinglePage(page, survey, isOfRecords && areEntries(survey, list.rows) ? list.extent : []);
   const isList = isOfRecords && outweighs(survey, list, single);
   if (given.length > 0) return learn(page, survey, given, isList ? list : undefined);
   if (isList) return listType(survey, list.rows, (found) => found.all());
 
-  const isRecord = single.isProduct || (single.prose < 600 && single.labelled().length >= 3);
-  if (!isRecord && single.prose < LEAST.prose && !(single.isDated && single.prose > 0)) return undefined;
+  const isRecord = single.isProduct || (single.prose < 600 && single.labelled().length >= 2);
+  if (!isRecord && single.prose < LEAST_PROSE && !(single.isDated && single.prose > 0)) return undefined;
   const fields = Object.entries(isRecord ? single.recordFields() : single.articleFields()).filter(([, field]) => field);
   return { kind: isRecord ? 'record' : 'article', fields: Object.fromEntries(fields), notes: [] };
 }
@@ -63,37 +64,12 @@ function dataOf(page: Page): Json | undefined {
   }
 }
 
-/** As opposed to the paragraphs or sections of one text, or the properties of one thing. */
-function holdsRecords(survey: Survey, rows: Node[]): boolean {
-  const sample = sampleOf(rows);
-  if (shareOf(sample, isLabelledValue) > 0.8) return false;
-  const contents = sample.map((row) => survey.of(row));
-  if (shareOf(contents, ({ hasDate, hasPrice }) => hasDate || hasPrice) > 0.7) return true;
-  const isLong = meanOf(contents, ({ prose }) => prose) > 600;
-  return (
-    !isLong &&
-    shareOf(
-      sample,
-      (row) => survey.of(row).hasOwnText && survey.of(row).prose > 2 * survey.of(row).linked && row.name !== 'li',
-    ) < 0.5
-  );
-}
-
-/** Articles and products have lists beside them, and lists have introductions. */
-function outweighs(survey: Survey, list: List, single: SinglePage): boolean {
-  const [first] = list.rows as [Node];
-  if (list.score < (survey.of(first.parent).prominence < 1 ? LEAST.scoreInMargin : LEAST.score)) return false;
-  const comesAfter = single.body !== undefined && single.body.order < first.order;
-  const weight = (single.saysArticle ? 3 : 1) * (single.isDated ? 2 : 1) * (comesAfter ? 1.5 : 1);
-  return list.score > single.prose * weight + (single.isProduct ? 1000 : 0);
-}
-
 function listType(
   survey: Survey,
   found: Node[],
   fieldsOf: (fields: RowFields, rows: Node[]) => Suggestion['fields'],
 ): Suggestion | undefined {
-  const selector = selectorOfAll(found);
+  const selector = selectorOfAll(namedRows(found));
   const rows = select(selector, survey.root);
   const rowFields = new RowFields(survey, rows);
   const fields = fieldsOf(rowFields, rows);
@@ -154,6 +130,14 @@ function listAround(survey: Survey, sightings: Sighting[][], main: List | undefi
     const lines = (main ? found : found.slice(0, 1)).flatMap(({ element }) => lineage(element));
     return new Set(lines.flatMap((node) => (node.name === 'dd' ? [node, neighbour(node, 'previous')] : node)));
   });
-  const list = findMainList(survey, (rows) => rows.some((row) => arounds.every((around) => around.has(row))));
-  return list && list.rows.length > 2 && holdsRecords(survey, list.rows) ? list : undefined;
+  const lists = findLists(survey, (rows) => rows.some((row) => arounds.every((around) => around.has(row))));
+  return lists.slice(0, 10).find(({ rows }) => {
+    if (rows.length < 3 || !holdsRecords(survey, rows)) return false;
+    const rowSet = new Set(rows);
+    // The parts of a page are no list, though each may have a link or a heading.
+    return sightings.every((found) => {
+      const seen = found.find(({ element }) => seatOf(element, rowSet));
+      return seen !== undefined && likenessInRows(seen.element, rows) > 0.5;
+    });
+  });
 }

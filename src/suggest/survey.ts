@@ -17,6 +17,7 @@ export class Contents {
   hasOwnText = false;
   hasLink = false;
   hasHeading = false;
+  hasLinkedHeading = false;
   hasImage = false;
   hasDate = false;
   hasPrice = false;
@@ -89,15 +90,18 @@ export class Survey {
       sum.parts = 1;
     } else if (ownWidth > 0) sum.parts++;
     sum.hasImage ||= element.name === 'img';
+    sum.hasDate ||= element.name === 'time';
     sum.hasHeading ||= isHeading(element) && sum.text > 0;
     if (element.name === 'a' && (element.hasAttribute('href') || element.hasAttribute('onclick'))) {
-      sum.hasLink = true;
+      // A table of contents leads nowhere new.
+      sum.hasLink = !/^#[^!/]/.test(element.attribute('href') ?? '');
       sum.linked = sum.text;
-      sum.headline = sum.text;
+      sum.headline = sum.hasLink ? sum.text : 0;
       sum.prose = 0;
       // A link around a whole card still has the card's parts.
       sum.parts = Math.max(0, sum.parts - 1);
     }
+    sum.hasLinkedHeading ||= sum.hasHeading && sum.headline > sum.text / 2;
     return sum;
   }
 }
@@ -110,6 +114,7 @@ function add(sum: Contents, part: Contents): void {
   sum.headline = Math.max(sum.headline, part.headline);
   sum.hasLink ||= part.hasLink;
   sum.hasHeading ||= part.hasHeading;
+  sum.hasLinkedHeading ||= part.hasLinkedHeading;
   sum.hasImage ||= part.hasImage;
   sum.hasDate ||= part.hasDate;
   sum.hasPrice ||= part.hasPrice;

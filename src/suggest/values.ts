@@ -1,8 +1,9 @@
 import type { Node } from '../page/node.js';
 import { ownText } from '../page/text.js';
-import { classesOf } from './class-names.js';
-import { childElements, isCell, isHeading, squeezed } from './elements.js';
-import { dateIn } from './shapes.js';
+import { Kind } from '../page/tree.js';
+import { classesOf, hintsOf } from './class-names.js';
+import { childElements, isCell, isHeading, lineOf, squeezed } from './elements.js';
+import { dateIn, isSplitDate } from './shapes.js';
 import { isHidden, isUnseen, type Survey } from './survey.js';
 
 /** A place that holds one value. `isOwnText` if that is only the text between its children. */
@@ -12,6 +13,7 @@ export interface Spot {
 }
 
 const EMPHASIS = /^(?:em|b|strong|i|u|font|mark|sup|sub|br|wbr|code|small|span)$/;
+const HIGHLIGHT = /\b(?:hl|high\w*|key\w*|mark|match|hit|search\w*|em)\b/;
 const MOST_SPOTS = 60;
 
 export const ownLineOf = (element: Node) => squeezed(ownText(element));
@@ -21,8 +23,14 @@ export function isOneValue(survey: Survey, element: Node): boolean {
   const { hasOwnText, prose, text, linked } = survey.of(element);
   const filled = childElements(element).filter((child) => survey.of(child).text > 0);
   if (filled.length === 0) return hasOwnText;
+  if (text <= 12 && isSplitDate(lineOf(element))) return true;
+  // In `<a><span class=tag>News</span>Headline</a>` the span is a value of its own, unless it marks a searched word.
+  const standsApart = (child: Node) =>
+    classesOf(child).length > 0 &&
+    !HIGHLIGHT.test(hintsOf(child)) &&
+    element.children.filter((node) => node.kind === Kind.Text && lineOf(node) !== '').length < 2;
   const isEmphasis = (child: Node) =>
-    EMPHASIS.test(child.name) && !survey.of(child).hasLink && !survey.of(child).hasDate;
+    EMPHASIS.test(child.name) && !survey.of(child).hasLink && !survey.of(child).hasDate && !standsApart(child);
   if (element.name === 'a' || isHeading(element))
     return filled.every(isEmphasis) && (hasOwnText || filled.every((child) => classesOf(child).length === 0));
   const paragraphs =

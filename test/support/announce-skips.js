@@ -1,6 +1,7 @@
 import {
   chromiumPath,
   corporaDir,
+  curlPath,
   hasCorpora,
   hasManuals,
   hasMariadb,
@@ -17,6 +18,7 @@ export default function announceSkips() {
     MariaDB: hasMariadb,
     nginx: nginxPath,
     wget: wgetPath,
+    curl: curlPath,
     "Debian's Python and PostgreSQL documentation": hasManuals,
   };
   for (const [name, isInstalled] of Object.entries(programs)) {

@@ -13,6 +13,7 @@ const findProgram = (...names) =>
 export const chromiumPath = findProgram('chromium', 'chromium-browser', 'google-chrome');
 export const nginxPath = findProgram('nginx');
 export const wgetPath = findProgram('wget');
+export const curlPath = findProgram('curl');
 
 /** By the Debian package that has it. */
 export const MANUALS = {

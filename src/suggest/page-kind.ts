@@ -1,0 +1,53 @@
+// Whether a page is about its best list, or about one thing that has a list beside it.
+import type { Node } from '../page/node.js';
+import { sampleOf, shareOf, sumOf } from './elements.js';
+import { isLabelledValue } from './likeness.js';
+import type { List } from './main-list.js';
+import { findNext } from './next-link.js';
+import type { SinglePage } from './single-page.js';
+import type { Survey } from './survey.js';
+
+const LEAST_SCORE = { inBody: 1.5, inMargin: 30 };
+/** More running text than this is no summary or introduction. */
+const LONG_TEXT = 600;
+/** What a product's own price and headline weigh against a list of others. */
+const PRODUCT_WEIGHT = 1000;
+
+/** Whether each row stands for something of its own: it has a date or a price, or leads to a page. */
+export function areEntries(survey: Survey, rows: Node[]): boolean {
+  const isEntry = (row: Node) => {
+    const { hasDate, hasPrice, hasLink, hasLinkedHeading, prose } = survey.of(row);
+    return hasDate || hasPrice || hasLinkedHeading || (hasLink && prose < LONG_TEXT);
+  };
+  return shareOf(sampleOf(rows), isEntry) > 0.7;
+}
+
+/** As opposed to the paragraphs or sections of one text, or the properties of one thing. */
+export function holdsRecords(survey: Survey, rows: Node[]): boolean {
+  const sample = sampleOf(rows);
+  const proses = sample.map((row) => survey.of(row).prose);
+  const [longest, all] = [Math.max(...proses), sumOf(proses, Number)];
+  const isSentence = (row: Node) => {
+    const { hasOwnText, prose, linked, hasDate } = survey.of(row);
+    return hasOwnText && prose > 2 * linked && row.name !== 'li' && !hasDate;
+  };
+  if (shareOf(sample, isLabelledValue) > 0.8 || shareOf(sample, isSentence) > 0.5) return false;
+  if (longest > LONG_TEXT && longest > 0.8 * all) return false;
+  return areEntries(survey, rows) || (rows.length > 2 && all < LONG_TEXT * sample.length);
+}
+
+/** Articles and products have lists beside them, and lists have introductions. */
+export function outweighs(survey: Survey, { rows, score }: List, single: SinglePage): boolean {
+  const [first] = rows as [Node];
+  const isInMargin = survey.of(first.parent).prominence < 1;
+  if (score < LEAST_SCORE[isInMargin ? 'inMargin' : 'inBody']) return false;
+  const isPaged = !isInMargin && findNext(survey.root, rows).isAtEnd;
+  const arePriced = shareOf(sampleOf(rows), (row) => survey.of(row).hasPrice) > 0.7;
+  const signsOfArticle = (single.saysArticle ? 3 : 1) * (single.isDated ? 3 : 1);
+  const mayBeIntroduction = signsOfArticle === 1 && single.prose < LONG_TEXT;
+  // Rows that are no entries were not left out of the page's text, so they weigh on both sides.
+  const ownProse = areEntries(survey, rows) ? 0 : sumOf(rows, (row) => survey.of(row).prose);
+  const prose = signsOfArticle > 1 ? single.prose : Math.max(0, single.prose - ownProse);
+  const against = prose * (mayBeIntroduction ? 0.5 : 1.5 * signsOfArticle) + (single.isProduct ? PRODUCT_WEIGHT : 0);
+  return score * (isPaged ? 4 : 1) * (arePriced && !single.isProduct ? 3 : 1) > against;
+}
