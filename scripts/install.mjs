@@ -4,7 +4,7 @@ import { existsSync, statSync } from 'node:fs';
 import { installDebianPackages, isOnPath } from './debian.mjs';
 
 /** Each program, with the Debian package that has it. */
-const TEST_PROGRAMS = { chromium: 'chromium', openssl: 'openssl', wget: 'wget' };
+const TEST_PROGRAMS = { chromium: 'chromium', openssl: 'openssl', wget: 'wget', curl: 'curl' };
 
 const installed = 'node_modules/.package-lock.json';
 if (!existsSync(installed) || statSync(installed).mtimeMs < statSync('package-lock.json').mtimeMs) {

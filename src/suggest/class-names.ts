@@ -7,7 +7,7 @@ const TOOL_PREFIX = /^(?:css|sc|jsx|jss|svelte|emotion|astro|ng|ember|makeStyles
 const STATE =
   /^(?:(?:is|has)[-_].*|(?:.*[-_])?(?:odd|even|alt|first|last|active|current|cur|curr|selected|on|hover|focus|open|visited|disabled|loaded|lazyloaded))$/i;
 const LOOKS =
-  /^(?:clear(?:fix)?|cf|f[lr]|left|right|center|bold|c?(?:red|gr[ae]y|blue|green|black|white)|line-?clamp.*|flex|grid|block|inline|hidden|relative|absolute|truncate|ellipsis|small|lazy(?:load)?|container|wrap(?:per)?|inner|row|(?:col|span|pull|float|text|font|bg|border|rounded|shadow|flex|grid|items|justify|align|gap|space|leading|hidden|visible|img|f[cswz]|l[hs]|d|w|h|[mp][trblxy]?)-.*|(?:col|span|fs?|w|h|[mp][trblxy]?)\d+)$/i;
+  /^(?:clear(?:fix)?|cf|f[lr]|left|right|center|bold|c?(?:red|gr[ae]y|blue|green|black|white)|line-?clamp.*|[a-z]{1,3}-[a-z\d]{1,2}|flex|grid|block|inline|hidden|relative|absolute|truncate|ellipsis|small|lazy(?:load)?|container|wrap(?:per)?|inner|row|(?:col|span|pull|float|text|font|bg|border|rounded|shadow|flex|grid|items|justify|align|gap|space|leading|hidden|visible|img|f[cswz]|l[hs]|d|w|h|[mp][trblxy]?)-.*|(?:col|span|fs?|w|h|[mp][trblxy]?)\d+)$/i;
 
 /** Whether a build tool or a database made the name up, so that it will differ on another day or another page. */
 export function isGenerated(name: string): boolean {

@@ -8,6 +8,7 @@ import {
   elementsIn,
   isCell,
   isElement,
+  isHeading,
   isLink,
   lineage,
   lineOf,
@@ -83,17 +84,19 @@ export function rowsAround(a: Node, b: Node): Node[] | undefined {
   // A click lands on the innermost element, and only one of the titles may be in bold.
   const depth = Math.min(toA.length, toB.length);
   const isInStep = toA.slice(1, depth).every((node, at) => isSameKind(node, toB[at + 1] as Node));
-  const isNamedAlike = a.name === b.name && namesOf(a).some((name) => namesOf(b).includes(name));
+  const heading = toA.findLast(isHeading)?.name;
+  // A list may mix several layouts, which agree only in their headings.
+  const areHeadlines =
+    heading !== undefined && a.name === 'a' && b.name === 'a' && toB.findLast(isHeading)?.name === heading;
+  const isNamedAlike = areHeadlines || (a.name === b.name && namesOf(a).some((name) => namesOf(b).includes(name)));
   if (!isInStep && !isNamedAlike) return undefined;
   if (!isNamedAlike && shapeOf(lineOf(a)) !== shapeOf(lineOf(b))) return undefined;
-  if (!isSameKind(topA, topB) && !(depth > 1 && isBuiltAlike(topA, topB))) return undefined;
+  if (!areHeadlines && !isSameKind(topA, topB) && !(depth > 1 && isBuiltAlike(topA, topB))) return undefined;
   if (toA.length !== toB.length && depth === 1 && !isBuiltAlike(topA, topB) && topA.name !== 'li') return undefined;
   if (isCell(topA) && !isItemOf(topA, holder)) return undefined;
 
-  const level = Math.max(
-    0,
-    toA.findLastIndex((node, at) => at > 0 && at < depth && isInStep && isItemOf(node, topA)),
-  );
+  let level = 0;
+  for (let at = 1; isInStep && at < depth; at++) if (isItemOf(toA[at] as Node, toA[level] as Node)) level = at;
   const columnOf = (line: Node[]) =>
     line.slice(level + 1).flatMap((node) => (isCell(node) ? siblingsOf(node).indexOf(node) : []))[0];
   if (!isNamedAlike && columnOf(toA) !== columnOf(toB)) return undefined;
@@ -101,13 +104,15 @@ export function rowsAround(a: Node, b: Node): Node[] | undefined {
   const [rowA, rowB] = [toA[level], toB[level]] as [Node, Node];
   const shared = namesOf(rowA).filter((name) => namesOf(rowB).includes(name));
   const inner = isInStep ? toA.slice(level + 1, depth) : [];
+  const hasCounterpart = (node: Node) =>
+    areHeadlines ? elementsIn(node).some(({ name }) => name === heading) : holdsPath(node, inner);
   const isRow = (node: Node) =>
     node === rowA ||
     node === rowB ||
     (node.name === rowA.name &&
       (shared.length > 0 && namesOf(node).some((name) => shared.includes(name))
-        ? holdsPath(node, inner) || isBuiltAlike(node, rowA)
-        : (shared.length === 0 || node.name === 'li') && holdsPath(node, inner) && isPeer(node, rowA)));
+        ? hasCounterpart(node) || isBuiltAlike(node, rowA)
+        : (shared.length === 0 || node.name === 'li') && hasCounterpart(node) && isPeer(node, rowA)));
 
   let holders = partsOfList(holder, topA);
   for (const step of toA.slice(0, level))

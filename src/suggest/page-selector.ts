@@ -153,12 +153,16 @@ export function selectorOfOne(element: Node): string {
   );
 }
 
-/** A selector for these elements, which are alike. It matches others too only if nothing tells them apart. */
+/** A selector for these elements, which are alike. It matches others too only if nothing simple tells them apart. */
 export function selectorOfAll(targets: Node[]): string {
   const [first] = targets as [Node];
   const wanted = new Set(targets);
   const owns = ownCompounds(targets);
   const exact = search(targets, owns, (node) => !wanted.has(node));
+  if (exact !== undefined && exact.split(/ > | /).length <= LONGEST_CHAIN) return exact;
+  // A class that a few more elements have is a better guide than a long way down to just these.
+  const [named] = owns.filter(({ text }) => /^\w*\./.test(text));
+  if (named && select(named.text, first.root).length <= targets.length * 1.25) return named.text;
   if (exact !== undefined) return exact;
   const holder = targets.length > 1 ? commonAncestor(first, targets.at(-1) as Node) : (first.parent as Node);
   const between = lineage(first, holder).slice(1).reverse().map(tagOf);

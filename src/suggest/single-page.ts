@@ -170,7 +170,13 @@ export class SinglePage {
             ? 2
             : Number(this.survey.of(node).hasOwnText)) +
       this.survey.of(node).prominence / 2;
-    return bestOf(shown, rank);
+    const isMain = (node: Node) =>
+      node.name === 'h1' &&
+      this.survey.of(node).prominence === 1 &&
+      this.survey.of(node).text > this.survey.of(node).linked;
+    const best = bestOf(shown, rank);
+    // A title that stands only in the margin is the site's name.
+    return best && (isHeading(best) || this.survey.of(best).prominence === 1) ? best : (elements.find(isMain) ?? best);
   }
 
   private findBody(): Node | undefined {
