@@ -1,11 +1,14 @@
 import type { Node } from '../page/node.js';
+import { ownText } from '../page/text.js';
 import { classesOf, isAboutLooks } from './class-names.js';
+import { labelBefore } from './compounds.js';
 import {
   childElements,
   commonAncestor,
   elementsIn,
   isCell,
   isElement,
+  isHeading,
   isLink,
   lineage,
   lineOf,
@@ -25,7 +28,7 @@ export function featuresOf(element: Node): Set<string> {
   return new Set(inside.flatMap((node) => [node.name, ...classesOf(node).map((name) => `.${name}`)]));
 }
 
-function isBuiltAlike(a: Node, b: Node): boolean {
+export function isBuiltAlike(a: Node, b: Node): boolean {
   const [ofA, ofB] = [featuresOf(a), featuresOf(b)];
   const shared = [...ofA].filter((feature) => ofB.has(feature)).length;
   return 2 * shared >= 0.6 * (ofA.size + ofB.size);
@@ -81,17 +84,19 @@ export function rowsAround(a: Node, b: Node): Node[] | undefined {
   // A click lands on the innermost element, and only one of the titles may be in bold.
   const depth = Math.min(toA.length, toB.length);
   const isInStep = toA.slice(1, depth).every((node, at) => isSameKind(node, toB[at + 1] as Node));
-  const isNamedAlike = a.name === b.name && namesOf(a).some((name) => namesOf(b).includes(name));
+  const heading = toA.findLast(isHeading)?.name;
+  // A list may mix several layouts, which agree only in their headings.
+  const areHeadlines =
+    heading !== undefined && a.name === 'a' && b.name === 'a' && toB.findLast(isHeading)?.name === heading;
+  const isNamedAlike = areHeadlines || (a.name === b.name && namesOf(a).some((name) => namesOf(b).includes(name)));
   if (!isInStep && !isNamedAlike) return undefined;
   if (!isNamedAlike && shapeOf(lineOf(a)) !== shapeOf(lineOf(b))) return undefined;
-  if (!isSameKind(topA, topB) && !(depth > 1 && isBuiltAlike(topA, topB))) return undefined;
+  if (!areHeadlines && !isSameKind(topA, topB) && !(depth > 1 && isBuiltAlike(topA, topB))) return undefined;
   if (toA.length !== toB.length && depth === 1 && !isBuiltAlike(topA, topB) && topA.name !== 'li') return undefined;
   if (isCell(topA) && !isItemOf(topA, holder)) return undefined;
 
-  const level = Math.max(
-    0,
-    toA.findLastIndex((node, at) => at > 0 && at < depth && isInStep && isItemOf(node, topA)),
-  );
+  let level = 0;
+  for (let at = 1; isInStep && at < depth; at++) if (isItemOf(toA[at] as Node, toA[level] as Node)) level = at;
   const columnOf = (line: Node[]) =>
     line.slice(level + 1).flatMap((node) => (isCell(node) ? siblingsOf(node).indexOf(node) : []))[0];
   if (!isNamedAlike && columnOf(toA) !== columnOf(toB)) return undefined;
@@ -99,13 +104,15 @@ export function rowsAround(a: Node, b: Node): Node[] | undefined {
   const [rowA, rowB] = [toA[level], toB[level]] as [Node, Node];
   const shared = namesOf(rowA).filter((name) => namesOf(rowB).includes(name));
   const inner = isInStep ? toA.slice(level + 1, depth) : [];
+  const hasCounterpart = (node: Node) =>
+    areHeadlines ? elementsIn(node).some(({ name }) => name === heading) : holdsPath(node, inner);
   const isRow = (node: Node) =>
     node === rowA ||
     node === rowB ||
     (node.name === rowA.name &&
       (shared.length > 0 && namesOf(node).some((name) => shared.includes(name))
-        ? holdsPath(node, inner) || isBuiltAlike(node, rowA)
-        : (shared.length === 0 || node.name === 'li') && holdsPath(node, inner) && isPeer(node, rowA)));
+        ? hasCounterpart(node) || isBuiltAlike(node, rowA)
+        : (shared.length === 0 || node.name === 'li') && hasCounterpart(node) && isPeer(node, rowA)));
 
   let holders = partsOfList(holder, topA);
   for (const step of toA.slice(0, level))
@@ -152,4 +159,21 @@ export function isHeadingRow(row: Node): boolean {
   const isPlain = (cell: Node) => /words|blank/.test(shapeOf(lineOf(cell))) && !elementsIn(cell, 5).some(isLink);
   const lower = [below, neighbour(below, 'next')].flatMap((one) => (one ? childElements(one) : []));
   return cells.every((cell) => isPlain(cell) && lineOf(cell).length <= 25) && !lower.every(isPlain);
+}
+
+/** One property of a thing, as in `<tr><th>Size</th><td>12</td></tr>`. */
+export function isLabelledValue(row: Node): boolean {
+  const [first, second, third] = childElements(row);
+  if (first === undefined || second === undefined || third !== undefined) return false;
+  return labelBefore(second) !== undefined && !elementsIn(first, 5).some(isLink);
+}
+
+/** In a grid, each row is a nameless column around a card. The card's name makes the better selector. */
+export function namedRows(rows: Node[]): Node[] {
+  if (rows.some((row) => row.name !== 'div' || namesOf(row).length > 0)) return rows;
+  const cards = rows.flatMap(childElements);
+  const name = cards[0] && namesOf(cards[0])[0];
+  const isWrapping = (row: Node, at: number) => cards[at]?.parent === row && ownText(row) === '';
+  const areCards = name && cards.length === rows.length && cards.every((card) => namesOf(card).includes(name));
+  return areCards && rows.every(isWrapping) ? cards : rows;
 }
