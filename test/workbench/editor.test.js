@@ -55,6 +55,11 @@ describe.skipIf(!chromiumPath)('the editor', () => {
     await sleep(100);
     await page.keyboard.press('Enter');
     await eventually(ruleText).toMatch(/\nhttp:\n {2}concurrency/);
+    await page.keyboard.press('Control+Home');
+    await page.keyboard.press('Enter');
+    await page.keyboard.press('ArrowUp');
+    await page.keyboard.type('follow: { get: [a, outer', { delay: 30 });
+    await page.getByRole('option', { name: 'outerHtml' }).waitFor();
     expect(site.paths().filter((path) => path === '/')).toHaveLength(1);
   });
 
@@ -108,7 +113,7 @@ describe.skipIf(!chromiumPath)('the editor', () => {
     );
     await button('Paste cURL').click();
     await page
-      .getByLabel('cURL line')
+      .getByRole('textbox', { name: 'cURL line' })
       .fill(
         `curl '${site.url}/api' \\\n -H 'content-type: application/json' \\\n -b 'sid=open-sesame-42' --data-raw '{"q":"peas"}'`,
       );
@@ -156,7 +161,7 @@ describe.skipIf(!chromiumPath)('the editor', () => {
     const other = await serve(() => NOT_FOUND);
     const page = `<script>document.title = 'ran'; fetch('${other.url}/script')</script><meta http-equiv="refresh" content="60;${other.url}/refresh">
       <body onload="document.title = 'ran'"><img src="/none.png" onerror="document.title = 'ran'"><iframe src="${other.url}/frame"></iframe>
-      <img name="documentElement"><form><input name="getAttribute"></form>
+      <img name="documentElement"><form><input id="getAttribute"></form>
       <svg><script>document.title = 'ran'</script></svg><object data="${other.url}/object"></object>
       <h2><a href="javascript:document.title='ran'">A &lt;b&gt;link&lt;img src=x onerror=alert(1)&gt;</a></h2>
       <form action="${other.url}/form"><button>Send</button></form>${'<img src="/hang/NUMBER.png">'.repeat(12).replace(/NUMBER/g, (_all, at) => at)}`;

@@ -1,14 +1,14 @@
+import type { CompletionContext } from '@codemirror/autocomplete';
 import { isolateHistory } from '@codemirror/commands';
 import { yamlLanguage } from '@codemirror/lang-yaml';
 import { type Diagnostic, lintGutter, setDiagnostics } from '@codemirror/lint';
 import type { Text } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
 import { basicSetup } from 'codemirror';
-import { stateExtensions, updateSchema } from 'codemirror-json-schema';
-import { yamlCompletion } from 'codemirror-json-schema/yaml';
 import { type RefObject, useEffect, useRef } from 'react';
 import { api } from '../api';
 import type { LocatedProblem } from '../types';
+import { completeFrom, type Schema } from './completion';
 import { type Spot, spotAt } from './spot';
 import { YAML_LOOK } from './yaml-look';
 
@@ -57,12 +57,13 @@ export function Code(props: Props) {
   useEffect(() => {
     const spotCursor = ({ state, hasFocus }: EditorView) =>
       latest.current.onSpot(hasFocus ? spotAt(state, state.selection.main.head) : undefined);
+    let schema: Schema = {};
     const extensions = [
       YAML_LOOK,
       basicSetup,
       lintGutter(),
-      stateExtensions(),
-      yamlLanguage.data.of({ autocomplete: yamlCompletion() }),
+
+      yamlLanguage.data.of({ autocomplete: (context: CompletionContext) => completeFrom(schema, context) }),
       EditorView.contentAttributes.of({ 'aria-label': 'Rule' }),
       EditorView.updateListener.of(({ docChanged, selectionSet, focusChanged, view: editor, state }) => {
         if (docChanged) {
@@ -79,8 +80,10 @@ export function Code(props: Props) {
     const editor = new EditorView({ doc: latest.current.text, extensions, parent: parent.current as HTMLElement });
     view.current = editor;
     // Without it there is no completion, and the preview tells of the lost connection.
-    api<object>('GET', '/rule.schema.json').then(
-      (schema) => updateSchema(editor, schema),
+    api<Schema>('GET', '/rule.schema.json').then(
+      (loaded) => {
+        schema = loaded;
+      },
       () => {},
     );
     return () => editor.destroy();

@@ -75,7 +75,12 @@ function aim(element: HTMLElement | null | undefined): void {
 }
 
 function pickable(target: EventTarget | null): HTMLElement | null {
-  return target instanceof Element ? target.closest(last?.wantsLinks ? `a[href][${PLACE}]` : `body [${PLACE}]`) : null;
+  return target instanceof Element
+    ? Element.prototype.closest.call<Element, [string], HTMLElement | null>(
+        target,
+        last?.wantsLinks ? `a[href][${PLACE}]` : `body [${PLACE}]`,
+      )
+    : null;
 }
 
 function hasOwnContent(element: HTMLElement): boolean {
@@ -143,10 +148,11 @@ addEventListener('resize', fitWidth);
 addEventListener('load', fitWidth);
 addEventListener('DOMContentLoaded', () => {
   for (const element of root.querySelectorAll<HTMLElement>(`body [${PLACE}]`)) elements.set(placeOf(element), element);
-  // Tab leaves the frame at once.
+  // The frame is one stop for Tab.
   for (const control of root.querySelectorAll<HTMLElement>(
     'a, area, button, input, select, textarea, summary, iframe, [tabindex]',
   ))
     control.tabIndex = -1;
+  root.tabIndex = 0;
   tell({ kind: 'ready' });
 });

@@ -75,7 +75,8 @@ export async function preview({
   // A type may be gone from the text while its page is still open.
   if (page === undefined || (as !== undefined && !plan.types.has(as))) return { problems: [], outline };
   const { records, links, failures, trace = [], marks } = await readMarked(job, cachedPage(page), as);
-  for (const { steps } of marks) for (const { places } of steps) places.splice(SHOWN.places);
+  for (const { steps, taken } of marks)
+    for (const places of [taken, ...steps.flatMap((step) => [step.places, step.firsts])]) places.splice(SHOWN.places);
   const extraction = {
     records: records.slice(0, SHOWN.records),
     links: [...links.filter(({ kind }) => kind === 'next'), ...links.filter(({ kind }) => kind !== 'next')].slice(

@@ -14,7 +14,9 @@ export interface Marks {
   type: string;
   field: string;
   /** In the order in which they end. Steps that gave no element are left out. */
-  steps: { step: string; places: number[] }[];
+  steps: { step: string; places: number[]; firsts: number[] }[];
+  /** Those that become its values: a field that does not gather takes only the first in each row. */
+  taken: number[];
 }
 
 export async function readMarked(
@@ -24,7 +26,13 @@ export async function readMarked(
 ): Promise<Extraction & { marks: Marks[] }> {
   requireType(job, as);
   const tracer = new MarkingTracer(job.plan.rule.vars);
-  return { ...(await readSupplied(job, input, { as }, tracer)), marks: tracer.marks };
+  const extraction = await readSupplied(job, input, { as }, tracer);
+  const types = [job.plan.top, ...job.plan.types.values()];
+  for (const marks of tracer.marks) {
+    const column = types.find(({ name }) => name === marks.type)?.own.find(({ name }) => name === marks.field);
+    marks.taken = marks.steps.at(-1)?.[column && !column.gather ? 'firsts' : 'places'] ?? [];
+  }
+  return { ...extraction, marks: tracer.marks };
 }
 
 /** Also notes where on the page every value came from. */
@@ -37,7 +45,7 @@ class MarkingTracer extends Tracer {
     super.beginChain(type, field);
     this.current = this.marks.find((marks) => marks.type === type && marks.field === field);
     if (this.current) return;
-    this.current = { type, field, steps: [] };
+    this.current = { type, field, steps: [], taken: [] };
     this.marks.push(this.current);
   }
 
@@ -47,16 +55,12 @@ class MarkingTracer extends Tracer {
     if (input[0] instanceof Page) this.page = input[0];
     return (output) => {
       traced?.(output);
-      let marked = steps.find((one) => one.step === label);
-      for (const value of output) {
-        const element = this.elementOf(value);
-        if (!element) continue;
-        if (marked === undefined) {
-          marked = { step: label, places: [] };
-          steps.push(marked);
-        }
-        marked.places.push(element.order);
-      }
+      const places = output.flatMap((value) => this.elementOf(value)?.order ?? []);
+      if (places.length === 0) return;
+      if (!steps.some((one) => one.step === label)) steps.push({ step: label, places: [], firsts: [] });
+      const marked = steps.find((one) => one.step === label) as Marks['steps'][number];
+      marked.firsts.push(places[0] as number);
+      for (const place of places) marked.places.push(place);
     };
   }
 

@@ -141,7 +141,7 @@ export class Pointer {
 
   private matchesOf(field: string): Node[] {
     const marks = this.reading.marks.find((one) => one.type === this.type.name && one.field === field);
-    return marks?.steps.at(-1)?.places.flatMap((place) => this.elements.get(place) ?? []) ?? [];
+    return marks?.taken.flatMap((place) => this.elements.get(place) ?? []) ?? [];
   }
 
   private elementAt(place: number): Node {

@@ -17,7 +17,7 @@ type Handle = HandleMap['node'];
 const PLACE = 'data-windrow';
 const LEFT_OUT = /^(?:script|noscript|noembed|noframes|meta|base|source|track|embed|frame|template|set|animate\w*)$/i;
 const DROPPED =
-  /^(?:on.*|src|srcset|srcdoc|sizes|href|action|formaction|ping|data|poster|background|integrity|crossorigin|loading|target|autofocus|disabled|nonce|data-windrow)$/;
+  /^(?:on.*|src|srcset|srcdoc|sizes|href|action|formaction|ping|data|poster|background|integrity|crossorigin|loading|target|autofocus|name|disabled|nonce|data-windrow)$/;
 
 /** Relative to the view, and to every asset, since all lie side by side. */
 function assetAddress(href: string, base: string, charset: string): string {
@@ -55,7 +55,8 @@ class SnapshotAdapter extends HandleAdapter {
     const { baseUrl, charset } = this.page;
     const address = (href = '') => assetAddress(href, baseUrl, charset);
     const href = node.attribute('href');
-    const own: Record<string, string> = { [PLACE]: String(node.order) };
+    // A form's controls can shadow its members by their ids, so the picker leaves forms alone.
+    const own: Record<string, string> = node.name === 'form' ? {} : { [PLACE]: String(node.order) };
     if (node.name === 'img')
       Object.assign(own, { loading: 'lazy', src: address(imageAddress(node) ?? node.attribute('src') ?? 'data:,') });
     // A link keeps its look, and leads nowhere.

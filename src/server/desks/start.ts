@@ -1,4 +1,5 @@
 import { fromCurl } from '../../import/curl.js';
+import { plainUrl } from '../../import/draft.js';
 import { encodeUrlComponent, isWebUrl } from '../../page/url.js';
 import { UsageError } from '../../rule/errors.js';
 import { escapeRegex } from '../../rule/regex.js';
@@ -27,7 +28,8 @@ function addressIn(input: string): string {
   const url = /^[a-z][a-z\d+.-]*:\/\//i.test(input) ? input : `${isLocal ? 'http' : 'https'}://${input}`;
   if (!URL.canParse(url) || !isWebUrl(new URL(url).href))
     throw new UsageError('this is neither a web address nor a cURL line');
-  return url;
+  // Braces would be read as a range.
+  return plainUrl(url);
 }
 
 function asProfile<Start>(text: RuleText, start: Start, query: string): Start {
