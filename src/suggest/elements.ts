@@ -54,6 +54,16 @@ export function isLink(node: Node): boolean {
 
 export const linkAt = (node: Node) => lineage(node).find(isLink) ?? elementsIn(node).find(isLink);
 
+/** What a link says if it is only a picture. */
+export function captionOf(link: Node): { element: Node; attribute: string; text: string } | undefined {
+  for (const element of elementsIn(link, 5)) {
+    const attribute = element.name === 'img' ? 'alt' : 'title';
+    const text = squeezed(element.attribute(attribute) ?? '');
+    if (text !== '') return { element, attribute, text };
+  }
+  return undefined;
+}
+
 /** At most `count` items, evenly spread, so that work on rows does not grow with their number. */
 export function sampleOf<T>(items: T[], count = 40): T[] {
   if (items.length <= count) return items;

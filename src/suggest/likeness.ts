@@ -170,7 +170,12 @@ export function isLabelledValue(row: Node): boolean {
 
 /** In a grid, each row is a nameless column around a card. The card's name makes the better selector. */
 export function namedRows(rows: Node[]): Node[] {
-  if (rows.some((row) => row.name !== 'div' || namesOf(row).length > 0)) return rows;
+  if (
+    rows.some(
+      (row) => (row.name !== 'div' && classesOf(row).length === 0) || namesOf(row).length > 0 || row.name === 'tr',
+    )
+  )
+    return rows;
   const cards = rows.flatMap(childElements);
   const name = cards[0] && namesOf(cards[0])[0];
   const isWrapping = (row: Node, at: number) => cards[at]?.parent === row && ownText(row) === '';

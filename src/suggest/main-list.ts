@@ -5,6 +5,7 @@ import {
   isCell,
   isHeading,
   lineOf,
+  linkAt,
   meanOf,
   neighbour,
   sampleOf,
@@ -12,7 +13,7 @@ import {
   sumOf,
 } from './elements.js';
 import { featuresOf, isHeadingRow } from './likeness.js';
-import { outlineOf, repeatsIn } from './repeats.js';
+import { kindOf, outlineOf, repeatsIn } from './repeats.js';
 import { SIBLING_REACH } from './row-selector.js';
 import type { Survey } from './survey.js';
 
@@ -26,7 +27,17 @@ export interface List {
 
 /** A link that is no longer than this could be in any menu. */
 const MENU_WIDTH = 10;
-const WORTH = { row: 1, longestHeadline: 60, part: 6, mostParts: 6, text: 0.15, mostText: 300, mark: 20, image: 10 };
+const WORTH = {
+  row: 1,
+  longestHeadline: 60,
+  part: 6,
+  mostParts: 6,
+  text: 0.15,
+  mostText: 300,
+  mark: 20,
+  image: 10,
+  linksBesideHeadline: 4,
+};
 /** So many candidates, by their rough score, get a close look. */
 const FINALISTS = 40;
 
@@ -56,13 +67,18 @@ function worthOf(survey: Survey, row: Node, followers: Node[] = []): number {
   const marks =
     WORTH.mark *
       (Number(all.some((one) => one.hasDate)) + Number(all.some((one) => one.hasPrice)) + Number(own.hasHeading)) +
-    WORTH.image * Number(own.hasImage && own.text > 0);
+    WORTH.image * Number(own.hasImage && own.text + own.headline > 0);
   // A lone date or price is a field, and a lone sentence a paragraph.
   const isLone = parts < 2 && !own.hasLink;
   const isSentence = own.hasOwnText && own.prose > 2 * own.linked && row.name !== 'li';
+  // What has many links and no chief one is a box with a list in it.
+  const focus = Math.min(1, (WORTH.linksBesideHeadline * (own.headline + MENU_WIDTH)) / (own.linked || 1)) ** 2;
   // The row's own classes speak of the row, as in "post has-comments".
-  return (isLone || isSentence ? worth / 5 : worth + marks) * survey.of(row.parent).prominence;
+  return (isLone || isSentence ? worth / 5 : worth + marks) * focus * survey.of(row.parent).prominence;
 }
+
+/** Poor rows add less and less, or a menu of a hundred entries would beat any short list. */
+const totalOf = (worth: number, count: number) => worth * (count - 1) ** Math.min(1, 0.5 + worth / 40);
 
 /** Leaves out headings, pagers and advertisements: what lacks the things that nearly all the others have. */
 function withoutOddOnes(survey: Survey, all: Node[]): Node[] {
@@ -117,10 +133,12 @@ function judge(survey: Survey, candidates: Node[]): List {
     meanOf(worths, Number),
     1.5 * (worths.toSorted((a, b) => a - b)[worths.length >> 1] as number),
   );
-  const variety = new Set(sample.map(lineOf)).size / sample.length;
+  const variety = new Set(sample.map((row) => lineOf(row) || linkAt(row)?.attribute('href'))).size / sample.length;
   const isColumns = isCell(first) && shareOf(sample, (cell) => featuresOf(cell).size > 1) < 0.8;
-  const doubt = (isColumns ? 0.1 : 1) * (alternates(rows) ? 0.3 : 1);
-  const score = usualWorth * (rows.length - 1) * regularityOf(sample) * variety * doubt;
+  // The regions of a page each have a name of their own.
+  const areRegions = new Set(sample.map((row) => kindOf(row).replace(/\d+/g, ''))).size > 0.7 * sample.length;
+  const doubt = (isColumns || areRegions ? 0.1 : 1) * (alternates(rows) ? 0.3 : 1);
+  const score = totalOf(usualWorth, rows.length) * regularityOf(sample) * variety * doubt;
   return { rows, extent: isFollowed ? rows.flatMap((row) => [row, ...followers(row)]) : rows, score };
 }
 
@@ -135,7 +153,11 @@ function likeParts(survey: Survey, parts: Node[][]): Node[] {
 
 /** The lists that `isWanted` accepts. The first is likeliest to be what the page is about. */
 export function findLists(survey: Survey, isWanted: (rows: Node[]) => boolean = () => true): List[] {
-  const roughly = (rows: Node[]) => sumOf(rows, (row) => worthOf(survey, row));
+  const roughly = (rows: Node[]) =>
+    totalOf(
+      meanOf(rows, (row) => worthOf(survey, row)),
+      rows.length + 1,
+    );
   const candidates: Omit<List, 'extent'>[] = [];
   for (const parts of repeatsIn(survey)) {
     const whole = parts.length > 1 ? [likeParts(survey, parts)] : [];

@@ -92,7 +92,7 @@ function namesOf(link: Node): string[] {
     );
   const attribute = (node: Node | undefined, name: string) => {
     const value = node?.attribute(name);
-    return value && !/\d|\p{Cc}/u.test(value) ? [`[${name}=${quoted(value)}]`] : [];
+    return value && /^[\p{L} .,>›»-]{1,40}$/u.test(value) ? [`[${name}=${quoted(value)}]`] : [];
   };
   const image = imageIn(link);
   const file = /[\w-]+(?=\.\w+(?:\?|$))/.exec(image?.attribute('src') ?? '')?.[0];

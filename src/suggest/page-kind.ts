@@ -7,11 +7,19 @@ import { findNext } from './next-link.js';
 import type { SinglePage } from './single-page.js';
 import type { Survey } from './survey.js';
 
-const LEAST_SCORE = { inBody: 1.5, inMargin: 30 };
+const LEAST_SCORE = { inBody: 1.2, inMargin: 30 };
 /** More running text than this is no summary or introduction. */
 const LONG_TEXT = 600;
+/** A notice that has a headline and a date counts for this much, however little it says. */
+const SHORTEST_NOTICE = 20;
 /** What a product's own price and headline weigh against a list of others. */
 const PRODUCT_WEIGHT = 1000;
+
+const isInMargin = (survey: Survey, rows: Node[]) => survey.of(rows[0]?.parent).prominence < 1;
+
+/** As opposed to a few links in a corner. */
+export const isNoteworthy = (survey: Survey, { rows, score }: List) =>
+  score >= LEAST_SCORE[isInMargin(survey, rows) ? 'inMargin' : 'inBody'];
 
 /** Whether each row stands for something of its own: it has a date or a price, or leads to a page. */
 export function areEntries(survey: Survey, rows: Node[]): boolean {
@@ -38,16 +46,13 @@ export function holdsRecords(survey: Survey, rows: Node[]): boolean {
 
 /** Articles and products have lists beside them, and lists have introductions. */
 export function outweighs(survey: Survey, { rows, score }: List, single: SinglePage): boolean {
-  const [first] = rows as [Node];
-  const isInMargin = survey.of(first.parent).prominence < 1;
-  if (score < LEAST_SCORE[isInMargin ? 'inMargin' : 'inBody']) return false;
-  const isPaged = !isInMargin && findNext(survey.root, rows).isAtEnd;
+  const isPaged = !isInMargin(survey, rows) && findNext(survey.root, rows).isAtEnd;
   const arePriced = shareOf(sampleOf(rows), (row) => survey.of(row).hasPrice) > 0.7;
   const signsOfArticle = (single.saysArticle ? 3 : 1) * (single.isDated ? 3 : 1);
   const mayBeIntroduction = signsOfArticle === 1 && single.prose < LONG_TEXT;
   // Rows that are no entries were not left out of the page's text, so they weigh on both sides.
   const ownProse = areEntries(survey, rows) ? 0 : sumOf(rows, (row) => survey.of(row).prose);
-  const prose = signsOfArticle > 1 ? single.prose : Math.max(0, single.prose - ownProse);
+  const prose = signsOfArticle > 1 ? Math.max(single.prose, SHORTEST_NOTICE) : Math.max(0, single.prose - ownProse);
   const against = prose * (mayBeIntroduction ? 0.5 : 1.5 * signsOfArticle) + (single.isProduct ? PRODUCT_WEIGHT : 0);
   return score * (isPaged ? 4 : 1) * (arePriced && !single.isProduct ? 3 : 1) > against;
 }

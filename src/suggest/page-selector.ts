@@ -52,7 +52,8 @@ function filtersFor(row: Node, strangers: Node[]): Choice[] {
   ]);
   const own = row.attributes.filter(({ name }) => isUsable(name) && name !== 'style');
   return cheapestFirst([
-    ...inside.map(({ text, cost }) => ({ text: `:has(${text})`, cost })),
+    // Every row will have its link and its heading; a badge may be there only today.
+    ...inside.map(({ text, cost }) => ({ text: `:has(${text})`, cost: /^(?:a|h\d)$/.test(text) ? 0.8 : cost })),
     ...theirs.map((text) => ({ text: `:not(${text})`, cost: 1.5 })),
     ...own.map(({ name }) => ({ text: `[${name}]`, cost: 1.6 })),
     ...['a[href]', 'td + td', 'td + td + td'].map((text) => ({ text: `:has(${text})`, cost: 1.7 })),

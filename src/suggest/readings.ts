@@ -3,8 +3,9 @@ import { imageAddress } from '../extract/images.js';
 import { decimalMarkOf, readNumber } from '../extract/number.js';
 import { cssStep, type Steps } from '../import/draft.js';
 import type { Node } from '../page/node.js';
+import { escapeRegex } from '../rule/regex.js';
 import { childElements, lineOf, shareOf, squeezed } from './elements.js';
-import { sharedLabel } from './field-names.js';
+import { nameFromLabel, sharedLabel } from './field-names.js';
 import { SPLIT_DATES, shapeOf } from './shapes.js';
 
 const dates = new DateReader({});
@@ -88,4 +89,18 @@ export function imageSteps(images: Node[]): Steps {
     (name): Steps => [{ attr: name }, ...(name.endsWith('srcset') ? [{ regex: '^\\S*[^\\s,]' }] : [])],
   );
   return [...(chains.length > 1 ? [{ or: chains }] : (chains[0] as Steps)), 'url'];
+}
+
+/** The values of lines such as `Author: Ann Source: Times`, if all have the same labels, and more than one. */
+export function labelledParts(texts: string[]): { name: string; steps: Steps }[] {
+  const labelsIn = (text: string) => text.match(/(?<=^|[\s|])\p{L}{2,12}(?:：|:(?=\s))/gu) ?? [];
+  const labels = labelsIn(texts[0] ?? '');
+  if (labels.length < 2 || !texts.every((text) => text.length < 200 && labelsIn(text).join() === labels.join()))
+    return [];
+  return labels.map((label, at) => {
+    const end = at + 1 < labels.length ? `[\\s|]*${escapeRegex(labels[at + 1] as string)}` : '$';
+    const regex = `${escapeRegex(label)}\\s*(.*?)${end}`;
+    const values = texts.flatMap((text) => new RegExp(regex).exec(text)?.[1] || []);
+    return { name: nameFromLabel(label) ?? 'text', steps: [{ regex }, ...conversionOf(values)] };
+  });
 }

@@ -7,7 +7,7 @@ import type { Survey } from './survey.js';
 const NEVER_ROWS = /^(?:br|hr|em|i|b|strong|u|sup|sub|code|img|input|label|option|th|thead|col|pre|body)$/;
 
 /** Elements of one kind hold the same things, so their children may be parts of one list. */
-function kindOf(element: Node): string {
+export function kindOf(element: Node): string {
   const id = element.attribute('id');
   const name = classesOf(element).find((one) => !isAboutLooks(one));
   return `${element.name}.${name ?? (id && isUsable(id) && !/\d/.test(id) ? id : '')}`;

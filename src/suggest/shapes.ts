@@ -32,7 +32,10 @@ export function shapeOf(text: string): Shape {
   if (isSplitDate(text)) return 'date';
   const date = dateIn(text);
   const beside = date === undefined ? undefined : text.replace(date, '').replace(/[^\p{L}]/gu, '');
-  if (beside !== undefined && widthOf(beside) <= (/[:：]|^(?:posted|published|updated)/i.test(text) ? AROUND_DATE : 6))
+  if (
+    beside !== undefined &&
+    widthOf(beside) <= (/^[^:：]*[:：][^：]*$|^(?:posted|published|updated)/i.test(text) ? AROUND_DATE : 6)
+  )
     return 'date';
   if (PRICE.test(text)) return 'price';
   return NUMBER.test(text) ? 'number' : 'words';

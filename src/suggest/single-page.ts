@@ -17,6 +17,7 @@ import { dateCut, isOneValue } from './values.js';
 const HEADLINE_REACH = 60;
 /** The body is the innermost element with this share of the page's sentences. */
 const BODY_SHARE = 0.75;
+const SHORTEST_BODY = 30;
 const MOST_FIELDS = 30;
 
 /** A page that is about one thing: an article, or a product or the like. */
@@ -77,8 +78,19 @@ export class SinglePage {
     return this.nearby.some((element) => this.isShort(element) && this.survey.of(element).hasDate);
   }
 
+  /** A notice may have no whole sentence, but only a few lines in a block below its headline. */
+  shortBody(): Node | undefined {
+    const unlinked = (element: Node) => this.survey.of(element).text - this.survey.of(element).linked;
+    const blocks = this.nearby.filter((element) => {
+      const { parts, prominence, linked } = this.survey.of(element);
+      return parts > 1 && prominence === 1 && unlinked(element) > Math.max(linked, SHORTEST_BODY);
+    });
+    return this.headline && isHeading(this.headline) ? bestOf(blocks, unlinked) : undefined;
+  }
+
   articleFields(): Record<string, unknown> {
-    const { headline, body, facts } = this;
+    const { headline, facts } = this;
+    const body = this.body ?? this.shortBody();
     const author = facts.author();
     const byline = author === null ? undefined : this.nearby.findLast((element) => lineOf(element) === author);
     const { text, linked } = this.survey.of(body);
@@ -88,7 +100,8 @@ export class SinglePage {
       body.name !== 'body' &&
       linked < 0.3 * text &&
       !(headline && lineage(headline).includes(body) && this.prose < 0.7 * text);
-    const selector = isClean ? selectorOfOne(body) : undefined;
+    const holdsMost = this.survey.of(body).prose >= 0.3 * this.survey.of(this.survey.elements[0]).prose;
+    const selector = isClean && holdsMost ? selectorOfOne(body) : undefined;
     return {
       title: headline ? selectorOfOne(headline) : facts.title() === null ? undefined : [{ article: 'title' }],
       date: this.dateField(),
@@ -193,14 +206,13 @@ export class SinglePage {
   /** By a selector, if the date that the page declares is also shown by the headline. */
   private dateField(): unknown {
     const stated = this.facts.date();
-    if (stated === null) return undefined;
-    const agrees = (written: string | undefined) => readDate(written ?? '')?.slice(0, 10) === stated.slice(0, 10);
+    const agrees = (written: string | undefined) => readDate(written ?? '')?.startsWith(stated?.slice(0, 10) ?? '');
     const time = this.nearby.find((node) => node.name === 'time' && agrees(node.attribute('datetime')));
     if (time) return chainOf(selectorOfOne(time), ['date']);
     const shown = this.nearby.find(
       (node) => this.survey.of(node).hasOwnText && this.isShort(node) && agrees(dateIn(lineOf(node))),
     );
-    if (shown === undefined) return [{ article: 'date' }];
+    if (shown === undefined) return stated === null ? undefined : [{ article: 'date' }];
     const text = lineOf(shown);
     const whole = conversionOf([text]);
     return chainOf(

@@ -8,10 +8,11 @@ import { suggestForJson } from './json-type.js';
 import { namedRows } from './likeness.js';
 import { findLists, type List } from './main-list.js';
 import { findNext } from './next-link.js';
-import { areEntries, holdsRecords, outweighs } from './page-kind.js';
+import { areEntries, holdsRecords, isNoteworthy, outweighs } from './page-kind.js';
 import { selectorOfAll } from './page-selector.js';
 import { chainOf } from './readings.js';
 import { RowFields } from './row-fields.js';
+import { RowSample } from './row-sample.js';
 import { likenessInRows, seatOf } from './row-selector.js';
 import { SinglePage } from './single-page.js';
 import { Survey } from './survey.js';
@@ -40,15 +41,16 @@ export function suggestType(page: Page, examples: Record<string, string> = {}): 
   if (data !== undefined) return suggestForJson(data, given);
 
   const survey = new Survey(page.document);
-  const [list] = findLists(survey);
+  const list = findLists(survey).find((one) => isNoteworthy(survey, one));
   const isOfRecords = list !== undefined && holdsRecords(survey, list.rows);
   const single = new SinglePage(page, survey, isOfRecords && areEntries(survey, list.rows) ? list.extent : []);
   const isList = isOfRecords && outweighs(survey, list, single);
   if (given.length > 0) return learn(page, survey, given, isList ? list : undefined);
-  if (isList) return listType(survey, list.rows, (found) => found.all());
+  if (isList) return listType(survey, list.rows, (sample) => new RowFields(survey, sample).all());
 
   const isRecord = single.isProduct || (single.prose < 600 && single.labelled().length >= 2);
-  if (!isRecord && single.prose < LEAST_PROSE && !(single.isDated && single.prose > 0)) return undefined;
+  if (!isRecord && single.prose < LEAST_PROSE && !single.isDated && !single.saysArticle && !single.shortBody())
+    return undefined;
   const fields = Object.entries(isRecord ? single.recordFields() : single.articleFields()).filter(([, field]) => field);
   return { kind: isRecord ? 'record' : 'article', fields: Object.fromEntries(fields), notes: [] };
 }
@@ -67,14 +69,14 @@ function dataOf(page: Page): Json | undefined {
 function listType(
   survey: Survey,
   found: Node[],
-  fieldsOf: (fields: RowFields, rows: Node[]) => Suggestion['fields'],
+  fieldsOf: (sample: RowSample) => Suggestion['fields'],
 ): Suggestion | undefined {
   const selector = selectorOfAll(namedRows(found));
   const rows = select(selector, survey.root);
-  const rowFields = new RowFields(survey, rows);
-  const fields = fieldsOf(rowFields, rows);
+  const sample = new RowSample(rows);
+  const fields = fieldsOf(sample);
   if (Object.keys(fields).length === 0) return undefined;
-  const detail = rowFields.link?.selector;
+  const detail = sample.link?.selector;
   const { next, isScripted } = findNext(survey.root, rows);
   const notes = [];
   if (isScripted)
@@ -117,7 +119,7 @@ function learn(page: Page, survey: Survey, examples: Examples, main: List | unde
     });
   };
   if (list === undefined) return { kind: 'record', fields: Object.fromEntries(fieldsIn(undefined)), notes: [] };
-  return listType(survey, list.rows, ({ link }, rows) => {
+  return listType(survey, list.rows, ({ link, rows }) => {
     const fields = Object.fromEntries(fieldsIn(rows));
     return link ? { ...fields, link: fields.link ?? chainOf(link.selector, ['url']) } : fields;
   });

@@ -1,7 +1,7 @@
 import type { Node } from '../page/node.js';
 import { Kind } from '../page/tree.js';
 import { hintsOf } from './class-names.js';
-import { isElement, isHeading, squeezed, widthOf } from './elements.js';
+import { bestOf, captionOf, isElement, isHeading, lineage, squeezed, widthOf } from './elements.js';
 import { dateIn, shapeOf } from './shapes.js';
 
 /** What an element holds. Amounts of text are widths. */
@@ -30,7 +30,9 @@ const MARGIN_TAGS = /^(?:nav|aside|footer)$/;
 const MARGIN_ROLES = /navigation|complementary|contentinfo|banner|menu|dialog/;
 const MARGIN_WORDS =
   /\b(?:\w*(?:nav|navbar|navigation|menu|footer|sidebar)|foot|header|a?side|(?:bread)?crumbs?|related|recommend\w*|comments?|popular|trending|ads?|share|dropdown|modal|popup|cookie|friend\w*|pagination|pager|filters?|facets?)\b/;
-const PROMINENCE = { margin: 0.2, hidden: 0.3 };
+/** The main column may be named for the sidebar beside it. */
+const SIDE_BY_SIDE = /\b(?:has|with|no) side|\bside\b.*\b(?:content|main)\b/;
+const PROMINENCE = { margin: 0.2, hidden: 0.3, besideMain: 0.5 };
 /** A wrapper with most of the page in it is no margin, even if it is called `with-sidebar`. */
 const LARGEST_MARGIN = 0.6;
 const SENTENCE_WIDTH = 50;
@@ -55,12 +57,19 @@ export class Survey {
     }
     for (const element of this.elements.toReversed()) this.contents.set(element, this.measure(element));
     const whole = this.of(this.elements[0]);
+    const main = bestOf(
+      this.elements.filter((node) => node.name === 'main' && this.of(node).text > 0),
+      (node) => this.of(node).text,
+    );
+    const aroundMain = new Set(main ? lineage(main).slice(1) : []);
     for (const element of this.elements) {
       const own = this.of(element);
-      if (own.text === 0) continue;
+      if (own.text === 0 && !own.hasImage) continue;
       // Menus can be most of a page's text, but not most of what is outside links as well.
       const isMost = own.text > LARGEST_MARGIN * whole.text && own.parts >= LARGEST_MARGIN * whole.parts;
-      own.prominence = Math.min(this.of(element.parent).prominence, prominenceOf(element, isMost));
+      const isBesideMain = element !== main && !aroundMain.has(element) && aroundMain.has(element.parent as Node);
+      const prominence = isBesideMain ? PROMINENCE.besideMain : 1;
+      own.prominence = Math.min(this.of(element.parent).prominence, prominence, prominenceOf(element, isMost));
     }
   }
 
@@ -96,7 +105,7 @@ export class Survey {
       // A table of contents leads nowhere new.
       sum.hasLink = !/^#[^!/]/.test(element.attribute('href') ?? '');
       sum.linked = sum.text;
-      sum.headline = sum.hasLink ? sum.text : 0;
+      sum.headline = sum.hasLink ? sum.text || widthOf(captionOf(element)?.text ?? '') : 0;
       sum.prose = 0;
       // A link around a whole card still has the card's parts.
       sum.parts = Math.max(0, sum.parts - 1);
@@ -123,7 +132,7 @@ function add(sum: Contents, part: Contents): void {
 function prominenceOf(element: Node, isMost: boolean): number {
   if (MARGIN_TAGS.test(element.name) || MARGIN_ROLES.test(element.attribute('role') ?? '')) return PROMINENCE.margin;
   if (isMost) return 1;
-  const isNamed = element.hasAttribute('class') || element.hasAttribute('id');
-  if (element.name === 'header' || (isNamed && MARGIN_WORDS.test(hintsOf(element)))) return PROMINENCE.margin;
+  const hints = element.hasAttribute('class') || element.hasAttribute('id') ? hintsOf(element) : '';
+  if (element.name === 'header' || (MARGIN_WORDS.test(hints) && !SIDE_BY_SIDE.test(hints))) return PROMINENCE.margin;
   return isHidden(element) ? PROMINENCE.hidden : 1;
 }

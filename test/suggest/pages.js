@@ -124,6 +124,14 @@ export const LISTS = {
     `<table>${times(8, (n) => `<tbody id="thread_10${n}"><tr><td class="icn"><a href="/a/${n}.html"><img src="f.gif"></a></td><th>${link(n, headline(n), 'class="xst"')}</th><td class="by"><cite><a href="/u/${n}">用户${n}</a></cite><em>${day(n)}</em></td><td class="num">${n}</td></tr></tbody>`)}</table>`,
     second,
   ],
+  'pictures alone': [
+    `<ul>${times(8, (n) => `<li>${link(n, `<img data-src="/i/${n}.jpg" alt="${headline(n)}">`)}</li>`)}</ul>`,
+    { title: second.title, link: second.link, image: 'http://s.test/i/2.jpg' },
+  ],
+  'several labels on one line': [
+    times(8, (n) => `<dl><dt>${link(n)}</dt><dd>作者：李${n}　来源：新华社　时间：${day(n)}</dd></dl>`),
+    { ...second, author: '李2', source: '新华社' },
+  ],
   'a long text under a paged list': [
     `<ul>${times(8, (n) => `<li>${link(n)}<span>${day(n)}</span></li>`)}</ul><a href="?p=2">下一页</a><div>${times(6, (n) => `<p>${sentences(n)}</p>`)}</div>`,
     second,

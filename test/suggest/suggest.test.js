@@ -42,6 +42,11 @@ describe('a list', () => {
     });
   });
 
+  test('of two rows still beats a long menu', async () => {
+    const rows = times(2, (n) => `<li><a href="/a/${n}">${headline(n)}</a><span>2026-03-0${n}</span></li>`);
+    expect((await draft(framed(`<ul class="news">${rows}</ul>`))).rows).toBe('.news li');
+  });
+
   test('says so if scripts open its rows and turn its pages', async () => {
     const rows = times(8, (n) => `<li><a href="javascript:show(${n})">${headline(n)}</a></li>`);
     const { records, notes, next } = await draft(`<ul>${rows}</ul><a href="javascript:go(2)">下一页</a>`);
@@ -75,6 +80,13 @@ describe('a page about one thing', () => {
     expect([kind, fields.title, fields.body]).toEqual(['article', '.tit', '#zoom']);
     expect(records).toEqual([
       { title: headline(1), date: '2026-03-05', body: expect.stringMatching(/^第1条.*第4条.*落实。$/s) },
+    ]);
+  });
+
+  test('so does a notice of two lines', async () => {
+    const notice = `<h1>${headline(1)}</h1><p>2026-03-05 来源：办公室</p><div class="zw"><p>各有关单位：</p><p>现将名单予以公布，详见附件。</p></div>`;
+    expect((await draft(framed(notice, `<title>${headline(1)}</title>`))).records).toEqual([
+      { title: headline(1), date: '2026-03-05', body: '各有关单位：\n现将名单予以公布，详见附件。' },
     ]);
   });
 
