@@ -137,7 +137,9 @@ function judge(survey: Survey, candidates: Node[]): List {
   const isColumns = isCell(first) && shareOf(sample, (cell) => featuresOf(cell).size > 1) < 0.8;
   // The regions of a page each have a name of their own.
   const areRegions = new Set(sample.map((row) => kindOf(row).replace(/\d+/g, ''))).size > 0.7 * sample.length;
-  const doubt = (isColumns || areRegions ? 0.1 : 1) * (alternates(rows) ? 0.3 : 1);
+  const areDefinitions =
+    first.name === 'dd' && shareOf(sample, (row) => neighbour(row, 'previous')?.name === 'dt') > 0.7;
+  const doubt = (isColumns || areRegions || areDefinitions ? 0.1 : 1) * (alternates(rows) ? 0.3 : 1);
   const score = totalOf(usualWorth, rows.length) * regularityOf(sample) * variety * doubt;
   return { rows, extent: isFollowed ? rows.flatMap((row) => [row, ...followers(row)]) : rows, score };
 }

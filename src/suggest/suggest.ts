@@ -36,6 +36,8 @@ const LEAST_PROSE = 100;
 /** A page type for this page. `examples` are values that it shows, by the name of their field. */
 export function suggestType(page: Page, examples: Record<string, string> = {}): Suggestion | undefined {
   const given = Object.entries(examples);
+  // A picture or an archive that was named by mistake.
+  if (page.text.slice(0, 200).includes('\0')) return undefined;
   if (page.format === 'xml') return suggestForXml(page.document, given);
   const data = dataOf(page);
   if (data !== undefined) return suggestForJson(data, given);

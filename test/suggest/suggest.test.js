@@ -201,12 +201,14 @@ describe('data', () => {
   });
 });
 
-test.each(['', '[]', '<div id=app></div><nav><a href=/a>Home</a><a href=/b>Shop</a><a href=/c>Help</a></nav>'])(
-  'a page with nothing to find says so: %j',
-  async (content) => {
-    await expect(draft(content)).rejects.toThrow(/found no list, article or record/);
-  },
-);
+test.each([
+  '',
+  '[]',
+  `\0${sentences(1).repeat(3)}`,
+  '<div id=app></div><nav><a href=/a>Home</a><a href=/b>Shop</a><a href=/c>Help</a></nav>',
+])('a page with nothing to find says so (%#)', async (content) => {
+  await expect(draft(content)).rejects.toThrow(/found no list, article or record/);
+});
 
 test('a saved page starts from its own address, if it gives one', async () => {
   const [list] = LISTS['a table for each row'];
