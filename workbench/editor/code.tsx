@@ -1,6 +1,7 @@
 import type { CompletionContext } from '@codemirror/autocomplete';
 import { isolateHistory } from '@codemirror/commands';
 import { yamlLanguage } from '@codemirror/lang-yaml';
+import { type IndentContext, indentService } from '@codemirror/language';
 import { type Diagnostic, lintGutter, setDiagnostics } from '@codemirror/lint';
 import type { Text } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
@@ -30,6 +31,12 @@ function toDiagnostic(doc: Text, problem: LocatedProblem): Diagnostic {
   const from = offsetOf(doc, problem);
   const word = /^.[^:,\]}]*/.exec(doc.sliceString(from, doc.lineAt(from).to))?.[0].trimEnd() ?? '';
   return { from, to: from + word.length, severity: 'error', message: problem.message };
+}
+
+/** The language's own rule indents only inside a map that already has an entry. */
+function indentAfterKey(context: IndentContext, position: number): number | undefined {
+  const [, margin] = /^([ -]*)[^#]*:\s*$/.exec(context.lineAt(position, -1).text) ?? [];
+  return context.simulatedBreak === position && margin !== undefined ? margin.length + 2 : undefined;
 }
 
 /** Only what differs is replaced, so that the cursor stays and one undo takes it back. */
@@ -62,6 +69,7 @@ export function Code(props: Props) {
       YAML_LOOK,
       basicSetup,
       lintGutter(),
+      indentService.of(indentAfterKey),
 
       yamlLanguage.data.of({ autocomplete: (context: CompletionContext) => completeFrom(schema, context) }),
       EditorView.contentAttributes.of({ 'aria-label': 'Rule' }),

@@ -3,7 +3,7 @@ import type { Lineup } from '../desks/searching.js';
 import type { Services } from '../services.js';
 import { download, format } from './download.js';
 import { operation } from './operation.js';
-import { about, nothing, ruleText, strings, wholeNumber } from './shapes.js';
+import { about, ruleText, strings, wholeNumber } from './shapes.js';
 
 const selection = { category: v.optional(strings), engine: v.optional(strings) };
 const reports = v.array(
@@ -36,10 +36,11 @@ function lineupOf({ rules, settings }: Services): Lineup {
 function streamed<T>(work: (send: (value: T) => void) => Promise<T>): Promise<Response> {
   const { readable, writable } = new TextEncoderStream();
   const writer = writable.getWriter();
+  const response = new Response(readable, { headers: { 'content-type': 'application/x-ndjson' } });
   return new Promise((resolve, reject) => {
     const send = (value: T) => {
       writer.write(`${JSON.stringify(value)}\n`).catch(() => {});
-      resolve(new Response(readable, { headers: { 'content-type': 'application/x-ndjson' } }));
+      resolve(response);
     };
     work(send)
       .then(send, reject)
@@ -71,7 +72,7 @@ export const SEARCH_OPERATIONS = [
     route: 'POST /search/export',
     summary: 'Turn the answer to a search into a file, with no engine asked again',
     input: { query: v.string(), results: v.array(result), format },
-    output: nothing,
+    output: about('The file.', v.unknown()),
     async handle({ format, ...answer }, { reading }, { signal }) {
       const path = await reading.call('exportResults', { answer: { ...answer, engines: [] }, format }, { signal });
       return download(path, `results.${format}`);

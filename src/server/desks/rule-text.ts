@@ -1,4 +1,15 @@
-import { type Document, isCollection, isMap, isScalar, type Node, type Pair, parseDocument, YAMLMap } from 'yaml';
+import {
+  type Document,
+  isCollection,
+  isMap,
+  isScalar,
+  type Node,
+  type Pair,
+  parseDocument,
+  visit,
+  YAMLMap,
+  YAMLSeq,
+} from 'yaml';
 import { UsageError } from '../../rule/errors.js';
 
 /** Where a new key goes. */
@@ -50,6 +61,12 @@ export class RuleText {
   }
 
   toString(): string {
+    // The printer pads both kinds of bracket or neither, and people write `[a, { b: c }]`.
+    visit(this.document, {
+      Seq(_key, list) {
+        list.toString = (...context) => YAMLSeq.prototype.toString.apply(list, context).replace(/^\[ (.*) \]$/, '[$1]');
+      },
+    });
     return this.document.toString({ lineWidth: 0, singleQuote: true });
   }
 
