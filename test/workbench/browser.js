@@ -22,7 +22,7 @@ export function withChromium() {
 export async function openWorkbench({ routes = shop, ...options } = {}) {
   const [server, site] = await Promise.all([startServer(options), serve(routes)]);
   const context = await browser.newContext({ viewport: { width: 1366, height: 768 } });
-  context.setDefaultTimeout(Number(process.env.TMO ?? 20_000));
+  context.setDefaultTimeout(20_000);
   const page = await context.newPage();
   const errors = [];
   page.on('pageerror', (error) => errors.push(error.stack));

@@ -142,6 +142,16 @@ describe.skipIf(!chromiumPath)('the editor', () => {
     expect(await ruleText()).toContain('名称名称');
   });
 
+  test('a page that scripts fill in is rendered at a click', async () => {
+    const routes = () => `<h1>Shell</h1><script>document.write('<h2>' + 'Made by a script' + '</h2>')</script>`;
+    const { page, point, cells, laidOut } = await openEditor({ routes }, ({ url }) => `start: ${url}/\n`);
+    await laidOut();
+    await page.getByLabel('Render').click();
+    await page.frameLocator('iframe').getByText('Made by').waitFor();
+    await point('Made by', 'Added the field');
+    await eventually(() => cells(1)).toEqual(['Made by a script']);
+  });
+
   test('a page that is slow, or cannot be had, says so', async () => {
     let answer;
     const routes = (request) =>

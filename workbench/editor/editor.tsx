@@ -1,6 +1,6 @@
 import { undo } from '@codemirror/commands';
 import type { EditorView } from '@codemirror/view';
-import { useEffect, useMemo, useRef, useState } from 'react';
+import { type CSSProperties, useEffect, useMemo, useRef, useState } from 'react';
 import { sentence } from '../format';
 import { Problem } from '../parts/states';
 import type { Action, LocatedProblem, Outline } from '../types';
@@ -8,6 +8,7 @@ import { Code, offsetOf } from './code';
 import { PagePane } from './page-pane';
 import { Results } from './results';
 import { RuleTools } from './rule-tools';
+import { Splitter, useSplit } from './splitter';
 import type { Spot } from './spot';
 import { useEdits } from './use-edits';
 import { usePages } from './use-pages';
@@ -23,6 +24,7 @@ interface Props {
 
 export default function Editor({ name, text, onText, onOutline, onSave }: Props) {
   const view = useRef<EditorView>(undefined);
+  const [across, down] = [useSplit('across', 62), useSplit('down', 68)];
   const pages = usePages(name);
   const { as, current } = pages;
   const page = current?.page?.id;
@@ -39,6 +41,8 @@ export default function Editor({ name, text, onText, onOutline, onSave }: Props)
       onText(edited);
       setSpot(undefined);
       if (open || action.kind === 'start') void pages.open(edited, open?.as, open?.url);
+      if (action.kind === 'set' && action.path.at(-1) === 'render' && action.path.at(-2) !== 'fields')
+        void pages.open(edited, as, current?.url);
     },
   });
   // The refusal is shown below the page.
@@ -95,7 +99,7 @@ export default function Editor({ name, text, onText, onOutline, onSave }: Props)
   );
 
   return (
-    <div className="editor">
+    <div className="editor" style={{ '--across': `${across.at}%`, '--down': `${down.at}%` } as CSSProperties}>
       <PagePane
         {...{ as, outline, spot, message }}
         shown={current}
@@ -105,6 +109,7 @@ export default function Editor({ name, text, onText, onOutline, onSave }: Props)
         onAction={act}
         onKey={(command) => (command === 'save' ? onSave() : takeBack())}
       />
+      <Splitter isUpright label="Width of the page" {...across} />
       <section className="pane rule-pane" aria-label="Rule file">
         <div className="pane-bar">
           <code className="grow quiet clip">{name}.yaml</code>
@@ -140,6 +145,7 @@ export default function Editor({ name, text, onText, onOutline, onSave }: Props)
           </button>
         </Problem>
       </section>
+      <Splitter isUpright={false} label="Height of the page" {...down} />
       <Results
         {...{ outline, extraction, as, onSpot }}
         isStale={problems.length > 0 || error !== undefined}

@@ -6,7 +6,7 @@ import { Tabs } from '../parts/tabs';
 import type { PickerEvent } from '../picker/messages';
 import type { Action, FieldChoices, Marks, Outline } from '../types';
 import { PageFrame } from './page-frame';
-import { placesOf, type Spot } from './spot';
+import { pathOfType, placesOf, type Spot } from './spot';
 import type { Shown } from './use-pages';
 
 interface Props {
@@ -113,7 +113,7 @@ export function PagePane({ shown, as, outline, marks, spot, message, onType, onO
           className="grow address"
           name="url"
           aria-label="Address of the page"
-          placeholder="Address of a page"
+          placeholder={shown ? 'The rule’s first start' : 'Address of a page'}
           defaultValue={address}
           spellCheck={false}
         />
@@ -121,6 +121,17 @@ export function PagePane({ shown, as, outline, marks, spot, message, onType, onO
         <label className="check">
           <input type="checkbox" checked={hasStyles} onChange={() => setStyles(!hasStyles)} />
           Styles
+        </label>
+        <label className="check" title="Load pages of this type in a browser, for a site whose scripts fill them in">
+          <input
+            type="checkbox"
+            checked={type?.renders ?? false}
+            disabled={!type}
+            onChange={({ target }) =>
+              onAction({ kind: 'set', path: [...pathOfType(as), 'render'], value: target.checked || undefined })
+            }
+          />
+          Render
         </label>
       </form>
       <fieldset className="pane-bar" disabled={!page}>
@@ -161,21 +172,21 @@ export function PagePane({ shown, as, outline, marks, spot, message, onType, onO
         )}
         {shown && !page && !error && <Loading what="Fetching the page" />}
         {!shown && <Empty title="No page is open">Enter the address of a page of this type above.</Empty>}
-        {aim && page && (
-          <div className="aim" aria-live="polite">
-            {aim}
-          </div>
-        )}
       </div>
-      <div className="pane-foot" role="status">
-        {spot && page ? (
-          <span>
-            <code>{spot.step ?? spot.field}</code> matches {counted(paint.focus.length, 'element')}
-          </span>
-        ) : (
-          (tool === 'field' && message) ||
-          (page && (page.warning ?? hintFor(tool, page.format, type?.fields.length ?? 0, paint.rows.length, as)))
-        )}
+      <div className="pane-foot">
+        <div className="row grow" role="status">
+          {spot && page ? (
+            <span>
+              <code>{spot.step ?? spot.field}</code> matches {counted(paint.focus.length, 'element')}
+            </span>
+          ) : (
+            (tool === 'field' && message) ||
+            (page && (page.warning ?? hintFor(tool, page.format, type?.fields.length ?? 0, paint.rows.length, as)))
+          )}
+        </div>
+        <code className="aim clip" aria-live="polite">
+          {page && aim}
+        </code>
       </div>
     </section>
   );
@@ -187,5 +198,5 @@ function hintFor(tool: Tool, format: string, fields: number, rows: number, as: s
   if (tool === 'next') return 'Click the link that leads to the next page of the list.';
   if (fields === 0) return 'Click a value that you want, or press Suggest.';
   if (rows === 0 && as === undefined) return 'For a list, click the same thing in another row.';
-  return 'Click more values. ↑ ↓ move, ← widens, Enter picks, Delete hides a banner.';
+  return '↑ ↓ move, ← widens, Enter picks, Delete hides a banner.';
 }

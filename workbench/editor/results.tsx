@@ -6,7 +6,7 @@ import { Tabs } from '../parts/tabs';
 import { colourOf } from '../picker/messages';
 import type { Action, Preview } from '../types';
 import { FieldHeading } from './field-heading';
-import type { Spot } from './spot';
+import { pathOfType, type Spot } from './spot';
 import { Steps } from './steps';
 
 interface Props extends Pick<Preview, 'outline' | 'extraction'> {
@@ -34,7 +34,7 @@ export function Results({ outline, extraction, as, isStale, onSpot, onAction, on
         colour={colourOf(fields.indexOf(name))}
         onFocus={(isFocused) => hover(isFocused ? name : undefined)}
         onRename={(to) => onAction({ kind: 'rename', field: name, to })}
-        onRemove={() => onAction({ kind: 'set', path: [...(as === undefined ? [] : ['pages', as]), 'fields', name] })}
+        onRemove={() => onAction({ kind: 'set', path: [...pathOfType(as), 'fields', name] })}
       />
     ) : (
       name
@@ -52,12 +52,12 @@ export function Results({ outline, extraction, as, isStale, onSpot, onAction, on
 
   const panels = {
     Records: () =>
-      columns.length === 0 ? (
-        <Empty title="No records yet">They appear here as soon as the rule has a field.</Empty>
+      columns.length === 0 || !extraction ? (
+        <Empty title="No records yet">They appear here as soon as there is a page, and a field to read on it.</Empty>
       ) : (
         <>
           <RecordTable columns={columns} records={records} heading={heading} onHover={hover} />
-          {extraction && records.length === 0 && (
+          {records.length === 0 && (
             <Empty title="The rule finds nothing on this page">Steps shows where it went empty.</Empty>
           )}
           {counts && counts.records > records.length && (
@@ -140,7 +140,7 @@ export function Results({ outline, extraction, as, isStale, onSpot, onAction, on
           ])}
         />
       </div>
-      <div className={`scroll ${isStale ? 'stale' : ''}`} role="tabpanel">
+      <div key={tab} className={`scroll ${isStale ? 'stale' : ''}`} role="tabpanel">
         {panels[tab as keyof typeof panels]()}
       </div>
     </section>

@@ -12,6 +12,8 @@ export interface Spot {
   step?: string | undefined;
 }
 
+export const pathOfType = (as: string | undefined) => (as === undefined ? [] : ['pages', as]);
+
 export function spotAt(state: EditorState, position: number): Spot | undefined {
   const text = state.doc.toString();
   const inner = syntaxTree(state).resolveInner(position, position === state.doc.lineAt(position).to ? -1 : 1);

@@ -10,12 +10,24 @@ interface Props {
   onSubmit(values: Record<string, string>): unknown;
   onClose(): void;
   isWide?: boolean;
+  /** The label of the button that only closes it. */
+  wayOut?: string;
   isDangerous?: boolean;
   otherButtons?: ReactNode;
   children: ReactNode;
 }
 
-export function Dialog({ title, action, onSubmit, onClose, isWide, isDangerous, otherButtons, children }: Props) {
+export function Dialog({
+  title,
+  action,
+  onSubmit,
+  onClose,
+  wayOut = 'Cancel',
+  isWide,
+  isDangerous,
+  otherButtons,
+  children,
+}: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const [task, heading] = [useTask(), useId()];
   useEffect(() => dialog.current?.showModal(), []);
@@ -38,7 +50,7 @@ export function Dialog({ title, action, onSubmit, onClose, isWide, isDangerous, 
         <Problem error={task.error} />
         <div className="row end">
           <button type="button" onClick={close}>
-            Cancel
+            {wayOut}
           </button>
           {otherButtons}
           <button type="submit" className={isDangerous ? 'danger' : 'primary'} aria-busy={task.isBusy}>

@@ -59,6 +59,7 @@ export function RecordTable({ columns, records, offset = 0, heading = (column) =
         <Dialog
           isWide
           title="Record"
+          wayOut="Close"
           action="Copy as JSON"
           onSubmit={() => navigator.clipboard.writeText(textOf(opened, 2))}
           onClose={() => setOpened(undefined)}

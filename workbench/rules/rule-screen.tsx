@@ -45,6 +45,11 @@ function OpenRule({ name, tab, first }: { name: string; tab: string; first: Rule
   const [newName, setNewName] = useState(name);
   const [isDeleting, setDeleting] = useState(false);
   const task = useTask();
+  const isEditing = !saved || tab === 'editor';
+  // The editor fetches a page, so it waits until it is wanted. Then it stays, with its pages and its undo.
+  const [hasEdited, setEdited] = useState(isEditing);
+  if (isEditing && !hasEdited) setEdited(true);
+  const isProfile = outline?.isProfile ?? saved?.kind === 'engine';
 
   const saveThen = (next?: (name: string) => unknown) =>
     task.run(async () => {
@@ -62,7 +67,13 @@ function OpenRule({ name, tab, first }: { name: string; tab: string; first: Rule
     addEventListener('keydown', onKeyDown);
     return () => removeEventListener('keydown', onKeyDown);
   });
-  const test = () => go(withQuery('/search', { engine: saved ? outline?.name : newName.trim(), q: outline?.sample }));
+  const test = () =>
+    go(
+      withQuery('/search', {
+        engine: !outline || outline.name === name ? newName.trim() : outline.name,
+        q: outline?.sample,
+      }),
+    );
   const remove = async () => {
     if (saved) await api('DELETE', withQuery(rulePath(name), { version: saved.version }));
     keepDraft(name, undefined);
@@ -111,18 +122,20 @@ function OpenRule({ name, tab, first }: { name: string; tab: string; first: Rule
           type="button"
           className="primary"
           aria-busy={task.isBusy}
-          onClick={() => saveThen(outline?.isProfile ? test : startRun)}
+          onClick={() => saveThen(isProfile ? test : startRun)}
         >
           <Icon name="play" />
-          {outline?.isProfile ? (isChanged ? 'Save and test' : 'Test') : isChanged ? 'Save and run' : 'Run'}
+          {isProfile ? (isChanged ? 'Save and test' : 'Test') : isChanged ? 'Save and run' : 'Run'}
         </button>
       </div>
       <Problem error={task.error}>
         <IconButton icon="close" label="Dismiss" onClick={task.clear} />
       </Problem>
       <Suspense fallback={<Loading />}>
-        <div className="rule-body" hidden={saved && tab !== 'editor'}>
-          <Editor name={name} text={rule.text} onText={rule.setText} onOutline={setOutline} onSave={saveThen} />
+        <div className="rule-body" hidden={!isEditing}>
+          {hasEdited && (
+            <Editor name={name} text={rule.text} onText={rule.setText} onOutline={setOutline} onSave={saveThen} />
+          )}
         </div>
       </Suspense>
       <Suspense>

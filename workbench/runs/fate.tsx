@@ -64,7 +64,10 @@ function Story({ way, foundBy, decidedBy, fate, note, tries, redirects, readAs, 
   const lines = {
     Found:
       way.length === 0 ? (
-        <>As a start{place(foundBy)}</>
+        <>
+          As a start{foundBy && ', by'}
+          {place(foundBy)}
+        </>
       ) : (
         <>
           On {way.at(-1)}

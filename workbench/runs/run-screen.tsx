@@ -103,7 +103,7 @@ function RunView({ run, onChanged }: { run: RunDetails; onChanged(): void }) {
           </div>
         ))}
       </dl>
-      <div className="thirds">
+      <div className="thirds" hidden={status === 'failed' && !report}>
         <section className="card">
           <h2>Pages a second</h2>
           <RateChart timeline={run.timeline} />

@@ -25,7 +25,7 @@ export interface Outline extends RuleSummary {
   /** Whether each has a value. */
   secrets: Record<string, boolean>;
   /** The top level first. `as` is what names it in a link. */
-  types: { name: string; as: string | undefined; fields: string[] }[];
+  types: { name: string; as: string | undefined; fields: string[]; renders: boolean }[];
 }
 
 export interface Preview {
@@ -59,14 +59,16 @@ export async function preview({
   as?: string | undefined;
 }): Promise<Preview> {
   const job = await jobOf(rule).catch((error) => (error instanceof RuleError ? error : Promise.reject(error)));
-  if (job instanceof RuleError) return { problems: refusalOf(job).problems ?? [] };
+  if (job instanceof RuleError)
+    return { problems: (refusalOf(job).problems ?? []).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
   const { plan, source, unset } = job;
   const { isProfile, categories, secrets } = source.outline;
   const outline = {
     ...summaryOf(job),
     ...{ isProfile, categories, sample: plan.rule.search?.sample?.toString() },
     secrets: Object.fromEntries(secrets.map((name) => [name, !unset.includes(name)])),
-    types: [plan.top, ...plan.types.values()].map(({ name, as, own }) => ({
+    types: [plan.top, ...plan.types.values()].map(({ name, as, own, render }) => ({
+      renders: render !== undefined,
       name,
       as,
       fields: own.map((column) => column.name),

@@ -37,7 +37,8 @@ export async function run({ id, rule, ...options }: RunOrder, { signal, emit }: 
   const job = await jobWithSecrets(rule);
   let [report, isReportDue] = [undefined as (() => PassReport) | undefined, false];
   const events = new EventEmitter<CrawlEvents>()
-    .on('notice', (notice) => emit({ notice: withoutFolder(notice) }))
+    // Here, resuming is what was asked for.
+    .on('notice', (notice) => notice.startsWith('Resuming') || emit({ notice: withoutFolder(notice) }))
     .on('progress', (progress) => {
       emit({ progress });
       if (!isReportDue || report === undefined) return;

@@ -7,6 +7,7 @@ import { linksInCss } from '../../mirror/links/css.js';
 import type { Attribute } from '../../page/attributes.js';
 import { Node } from '../../page/node.js';
 import type { Page } from '../../page/page.js';
+import { PageError } from '../../page/page-error.js';
 import { Kind } from '../../page/tree.js';
 import { HandleAdapter, type HandleMap } from '../../page/tree-adapter.js';
 import { isWebUrl, resolveUrl } from '../../page/url.js';
@@ -81,10 +82,19 @@ function isShown(node: Node): boolean {
   return node.name === 'link' ? /^\s*stylesheet\s*$/i.test(node.attribute('rel') ?? '') : !LEFT_OUT.test(node.name);
 }
 
+function readable(page: Page): string {
+  try {
+    return /^\s*[[{]/.test(page.text) ? JSON.stringify(page.json, null, 2) : page.text;
+  } catch (error) {
+    if (error instanceof PageError) return page.text;
+    throw error;
+  }
+}
+
 /** `head` comes before anything of the page's. */
 export function snapshotOf(page: Page, head: string): string {
   if (page.format !== 'html')
-    return `<!doctype html>${head}<pre style="margin:12px;font-size:13px;white-space:pre-wrap">${escapeText(page.text)}</pre>`;
+    return `<!doctype html>${head}<pre style="margin:12px;font-size:13px;white-space:pre-wrap">${escapeText(readable(page))}</pre>`;
   const { handle, tree } = page.document;
   const doctype = tree.mode === 'quirks' ? '' : '<!doctype html>';
   return doctype + head + serialize<HandleMap>(handle, { treeAdapter: new SnapshotAdapter(page) });
