@@ -5,6 +5,7 @@ export type { Group } from './crawl/tally.js';
 export type { Link } from './extract/request-template.js';
 export type { ChainTrace, StepTrace } from './extract/trace.js';
 export { check, type RuleSummary } from './library/check.js';
+export { startWorker, type Worker, type WorkerOptions } from './library/cluster.js';
 export { type Crawl, run } from './library/crawl.js';
 export { type ExportOptions, exportPass } from './library/export.js';
 export type { CrawlRecord, ExtractFailure, Extraction } from './library/extraction.js';

@@ -14,6 +14,7 @@ const LAYERS = [
   'output',
   'mirror',
   'import',
+  'cluster',
   'search',
   'suggest',
   'library',

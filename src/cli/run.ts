@@ -6,7 +6,7 @@ import { type ExportOptions, exportPass } from '../library/export.js';
 import type { RunOptions } from '../library/pass.js';
 import { type ProgressDisplay, showProgress } from './progress.js';
 import { type Command, exportLines, reportLines } from './report.js';
-import { EXIT, paint, printable, tell } from './terminal.js';
+import { EXIT, paint, printable, tell, untilSignalled } from './terminal.js';
 
 /** `output` may hold `-`, for standard output. */
 type FromCommandLine<Options> = Omit<Options, 'output'> & { output?: string[] };
@@ -37,15 +37,17 @@ export async function exportCommand(rule: string, options: FromCommandLine<Expor
   return exitCodeOf(report);
 }
 
+/** By default each thread's heap grows to four times what it holds before it is collected. */
+export function keepHeapsSmall(): void {
+setFlagsFromString('--heap-growing-percent=100');
+}
+
 function surroundings(targets: string[] | undefined, clearProgress = () => {}) {
-  // By default each thread's heap grows to four times what it holds before it is collected.
-  setFlagsFromString('--heap-growing-percent=100');
-  const stdout = process.stdout.isTTY ? sharedScreen(clearProgress) : process.stdout;
+  keepHeapsSmall();
+const stdout = process.stdout.isTTY ? sharedScreen(clearProgress) : process.stdout;
   const interrupt = new AbortController();
-  // The state is safe at any moment, so a second signal may end the process on the spot.
-  const onSignal = () => (interrupt.signal.aborted ? process.exit(EXIT.stopped) : interrupt.abort());
-  process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
-  const output = targets?.map((target) => (target === '-' ? stdout : target));
+  void untilSignalled().then(() => interrupt.abort());
+const output = targets?.map((target) => (target === '-' ? stdout : target));
   return { output, fallbackOutput: stdout, signal: interrupt.signal };
 }
 

@@ -45,3 +45,16 @@ export function formatDuration(seconds: number): string {
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
   return hours > 0 ? `${hours}h ${minutes}m` : `${minutes}m ${whole % 60}s`;
 }
+
+/** The state is safe at any moment, so a second signal may end the process on the spot. */
+export function untilSignalled(): Promise<void> {
+  let hasCome = false;
+  return new Promise((resolve) => {
+    const onSignal = () => {
+      if (hasCome) process.exit(EXIT.stopped);
+      hasCome = true;
+      resolve();
+    };
+    process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
+  });
+}

@@ -1,4 +1,4 @@
-import type { Rule } from '../rule/schema.js';
+import type { Job } from './job.js';
 import type { Emitter } from './events.js';
 import type { Host } from './host.js';
 
@@ -7,7 +7,7 @@ export class Bans {
   private readonly shelved = new Map<Host, string>();
 
   constructor(
-    private readonly settings: Rule['http']['blocked'],
+    private readonly job: Job,
     private readonly events: Emitter,
   ) {}
 
@@ -23,7 +23,7 @@ export class Bans {
   }
 
   note(host: Host, url: string, sentAt: number, now: number): void {
-    const { limit, pause } = this.settings as NonNullable<typeof this.settings>;
+    const { limit, pause } = this.job.plan.rule.http.blocked ?? { limit: Number.POSITIVE_INFINITY, pause: 0 };
     // The requests that were on their way when a ban came meet the same ban.
     if (sentAt < host.bans.at) return;
     host.bans.at = now;

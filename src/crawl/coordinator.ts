@@ -20,11 +20,13 @@ import { reachOfCrawl } from './reach.js';
 import { Recall } from './recall.js';
 import { Recorder } from './recorder.js';
 import { Redirector } from './redirector.js';
+import { changesReading } from './live-edit.js';
+import { Runners } from './runners.js';
 import { Scheduler } from './scheduler.js';
 import { type Control, Session } from './session.js';
 import { Settler } from './settler.js';
 import { queueStarts } from './start-queue.js';
-import { type Tally, tallyOf } from './tally.js';
+import { countAddedFields, type Tally, tallyOf } from './tally.js';
 
 const COMMIT_EVERY_MS = 100;
 const COMMIT_AT_LEAST_EVERY_MS = 1_000;
@@ -41,6 +43,8 @@ export interface CoordinatorOptions {
   events: Emitter;
   /** `isRepeat`: requests will be conditional where they can. */
   createRunner(listener: RunnerListener, isRepeat: boolean): Runner;
+/** Called once `edit` can be. Nothing is sent until its promise is settled. */
+onLive?(): Promise<unknown> | undefined;
   /** Called when more records may be read from the store. */
   onCommit(): void;
   /** Called when the crawl cannot go on. It must abort the signal. */
@@ -56,6 +60,7 @@ export class Coordinator implements Control {
   private readonly frontier: Frontier;
   private readonly recorder: Recorder;
   private readonly finisher: Finisher;
+
   private readonly outgoing: Outgoing;
   private readonly bans: Bans;
   private readonly session: Session | undefined;
@@ -63,7 +68,9 @@ export class Coordinator implements Control {
   private readonly rate = new RateMeter();
   private syncing: Promise<unknown> | undefined;
   private committedAt = 0;
-  private runner: Runner | undefined;
+  private runners: Runners | undefined;
+private hasBegun = false;
+
   private wakeTimer: NodeJS.Timeout | undefined;
   /** Set while the crawl runs. */
   private end: ((result: boolean | Promise<never>) => void) | undefined;
@@ -101,7 +108,7 @@ export class Coordinator implements Control {
       tally,
       events,
     });
-    const bans = new Bans(plan.rule.http.blocked, events);
+    const bans = new Bans(job, events);
     this.session = plan.login && !recall.isOffline ? new Session(job, store, outgoing, this, events) : undefined;
     this.dispatcher = new Dispatcher({
       job,
@@ -116,7 +123,8 @@ export class Coordinator implements Control {
       control: this,
       events,
     });
-    [this.tally, this.scheduler, this.outgoing, this.frontier] = [tally, scheduler, outgoing, frontier];
+    
+[this.tally, this.scheduler, this.outgoing, this.frontier] = [tally, scheduler, outgoing, frontier];
     [this.store, this.recall, this.recorder, this.finisher, this.bans] = [store, recall, recorder, finisher, bans];
   }
 
@@ -137,7 +145,29 @@ export class Coordinator implements Control {
     wait.then((result) => this.step(() => work(result)), this.fault);
   }
 
-  /** For text that may hold a secret. */
+  /** Goes on by an edited rule, which `objectionTo` must have let through. Gives false if the crawl is over. */
+edit(edited: Job, onTaken: () => void): boolean {
+const isRunning = this.end !== undefined;
+this.step(() => {
+const { job, scheduler, dispatcher } = this;
+const isStale = changesReading(edited, job);
+const hasNewScope = JSON.stringify(edited.plan.rule.scope) !== JSON.stringify(job.plan.rule.scope);
+// Before anything is done by the new rule, the catalog must say that the pass is no longer all of the old one.
+this.commit();
+onTaken();
+countAddedFields(this.tally, job.plan, edited.plan);
+edited.scope.takeOver(job.scope);
+// Every part of the coordinator holds this one object.
+Object.assign(job, edited);
+this.recorder.adopt(job.plan);
+if (!this.recall.isOffline) scheduler.setPace(job.plan.rule.http, clock());
+if (hasNewScope) dispatcher.prune(this.frontier.noteEditedScope());
+this.runners?.relieve(dispatcher.idsInFlight, isStale);
+});
+return isRunning;
+}
+
+/** For text that may hold a secret. */
   notify(message: string): void {
     this.options.events.emit('notice', this.outgoing.vault().hide(message));
   }
@@ -163,24 +193,24 @@ export class Coordinator implements Control {
         resolve(result);
       };
     });
-    this.runner = createRunner(
-      {
-        onOutcomes: (outcomes, answered) => this.step(() => this.receive(outcomes, answered)),
-        onNotice: (message) => this.notify(message),
-        onFault: this.fault,
-      },
-      this.recall.sendsValidators || this.options.copy?.sendsValidators === true,
-    );
-    const commitTimer = setInterval(() => this.guarded(() => this.commitSoon()), COMMIT_EVERY_MS);
+    this.runners = new Runners(
+(listener) => createRunner(listener, this.recall.sendsValidators || this.options.copy?.sendsValidators === true),
+{
+onOutcomes: (...batch) => this.step(() => this.receive(...batch)),
+onLost: (ids) => this.step(() => { for (const id of ids) this.dispatcher.lose(id); }),
+onNotice: (message) => this.notify(message),
+onFault: this.fault,
+});
+const commitTimer = setInterval(() => this.guarded(() => this.commitSoon()), COMMIT_EVERY_MS);
     const stop = () => this.end?.(false);
     signal.addEventListener('abort', stop);
     if (signal.aborted) stop();
 
     const { job, recall } = this;
-    this.after(
-      recall.isOffline ? Promise.resolve('public' as const) : reachOfCrawl(job.scope.startHosts, job),
-      (reach) => {
-        this.outgoing.reach = reach;
+    const reaching = recall.isOffline ? ('public' as const) : reachOfCrawl(job.scope.startHosts, job);
+this.after(Promise.all([reaching, this.options.onLive?.()]), ([reach]) => {
+this.hasBegun = true;
+this.outgoing.reach = reach;
         if (this.open > 0) this.session?.begin();
       },
     );
@@ -190,7 +220,7 @@ export class Coordinator implements Control {
       signal.removeEventListener('abort', stop);
       clearInterval(commitTimer);
       clearTimeout(this.wakeTimer);
-      await Promise.all([this.runner.close(), this.session?.close(), this.syncing?.catch(() => {})]);
+      await Promise.all([this.runners.close(), this.session?.close(), this.syncing?.catch(() => {})]);
     }
   }
 
@@ -211,20 +241,21 @@ export class Coordinator implements Control {
   }
 
   private advance(): void {
-    const { recorder, dispatcher, finisher, bans } = this;
-    const requests = recorder.isFull ? [] : dispatcher.takeDue();
-    if (requests.length > 0) this.runner?.submit(requests);
+    const { recorder, dispatcher, finisher, bans, runners } = this;
+if (!this.hasBegun) return;
+    const requests = recorder.isFull ? [] : dispatcher.takeDue(runners?.room);
+    if (requests.length > 0) runners?.submit(requests);
     if (this.open === 0 && finisher.busyWith === 0) finisher.finishTheRest();
     if (recorder.isFull || this.open + finisher.busyWith === 0) this.end?.(true);
     else if (this.open + finisher.busyWith === bans.heldBack) this.stop(bans.reasons.join('; '));
     clearTimeout(this.wakeTimer);
-    const wakeAt = dispatcher.hasRoom ? this.scheduler.nextWakeAt() : undefined;
+    const wakeAt = dispatcher.hasRoom(runners?.room) ? this.scheduler.nextWakeAt() : undefined;
     if (wakeAt !== undefined) this.wakeTimer = setTimeout(() => this.step(), Math.min(wakeAt - clock(), 2 ** 30));
   }
 
-  private receive(outcomes: Outcome[], answered: number[]): void {
-    for (const id of answered) this.dispatcher.answered(id);
-    for (const outcome of outcomes) if (!this.recorder.isFull) this.dispatcher.receive(outcome);
+  private receive(outcomes: Outcome[], answered: number[], isStale: boolean): void {
+ for (const id of answered) this.dispatcher.answered(id);
+ for (const outcome of outcomes) if (!this.recorder.isFull) this.dispatcher.receive(outcome, isStale && (outcome.kind === 'page' || outcome.kind === 'unchanged'));
   }
 
   /** Waits for the disk to have the logs, if there is much in them and it does not take too long. */

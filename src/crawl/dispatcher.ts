@@ -30,6 +30,9 @@ const LOGGED_OUT = {
   isPassing: false,
 };
 
+const MOST_LOSSES = 8;
+const WORKER_LOST = { cause: 'worker lost', message: `${MOST_LOSSES} workers in turn were lost while they had it`, isPassing: false };
+
 /** Trouble on this machine, which every later request would meet too. */
 const STOPS_THE_CRAWL = /^(?:disk unusable|browser did not start)$/;
 
@@ -76,25 +79,32 @@ export class Dispatcher {
   private unread = 0;
   /** Requests for robots.txt are not stored, and count down from -1. */
   private lastRobotsId = 0;
-  private readonly mostInFlight: number;
+private refusalOf: ((request: StoredRequest) => string | undefined) | undefined;
+  /** How often each request has been lost with a worker. */
+private readonly losses = new RecentMap<number, number>(LIMITS.inFlight * 16);
 
-  constructor(private readonly gates: Gates) {
-    this.mostInFlight = Math.max(LIMITS.inFlight, gates.job.plan.rule.http.concurrency);
-  }
+  constructor(private readonly gates: Gates) {}
 
   get inFlight(): number {
     return this.flights.size;
   }
 
-  get hasRoom(): boolean {
-    return this.unread < MOST_UNREAD && this.flights.size < this.mostInFlight && !this.gates.session?.isLoggingIn;
-  }
+  get idsInFlight(): number[] {
+return [...this.flights.keys()];
+}
+
+/** `room` is the runner's, if it has a limit of its own. */
+hasRoom(room: number | undefined): boolean {
+const { session, job } = this.gates;
+if (session?.isLoggingIn) return false;
+return room === undefined ? this.unread < MOST_UNREAD && this.flights.size < Math.max(LIMITS.inFlight, job.plan.rule.http.concurrency) : room > 0;
+}
 
   /** The requests that may be sent now. */
-  takeDue(): Request[] {
+  takeDue(room: number | undefined): Request[] {
     const { scheduler } = this.gates;
     const requests: Request[] = [];
-    for (let turn = 0; turn < MOST_IN_ONE_GO && this.hasRoom; turn++) {
+    for (let turn = 0; turn < MOST_IN_ONE_GO && this.hasRoom(room && room - requests.length); turn++) {
       const now = clock();
       const host = scheduler.nextDue(now);
       if (host === undefined) break;
@@ -106,7 +116,13 @@ export class Dispatcher {
     return requests;
   }
 
-  /** The host has sent its page, so it may be asked for another while this one is read. */
+  /** Drops the waiting requests that an edited scope refuses. Those in flight are judged if they come round again. */
+prune(refusalOf: (request: StoredRequest) => string | undefined): void {
+this.refusalOf = refusalOf;
+this.gates.scheduler.prune((request) => this.isPruned(request), clock());
+}
+
+/** The host has sent its page, so it may be asked for another while this one is read. */
   answered(id: number): void {
     const flight = this.flights.get(id);
     if (!flight?.holdsHost) return;
@@ -115,7 +131,15 @@ export class Dispatcher {
     this.gates.scheduler.answered(flight.host, clock());
   }
 
-  receive(outcome: Outcome): void {
+  /** It is made again with no try spent, unless it seems to be what ends the workers. */
+lose(id: number): void {
+const losses = (this.losses.get(id) ?? 0) + 1;
+this.losses.set(id, losses);
+this.receive({ id, kind: 'failed', failure: WORKER_LOST }, losses < MOST_LOSSES);
+}
+
+/** `isVoid`: only its cookies count, and the request is made again. */
+receive(outcome: Outcome, isVoid = false): void {
     const flight = this.flights.get(outcome.id);
     if (flight === undefined) return;
     this.flights.delete(outcome.id);
@@ -133,8 +157,9 @@ export class Dispatcher {
     const hasOtherProxy = isProxyAtFault && outgoing.proxies.noteFailure(proxy as string, now);
     if (outcome.kind === 'failed' && failure?.isPassing) host.pauseUntil(now + hostPauseMs(outcome.retryAfterMs ?? 0));
 
-    if (request === undefined) receiveRobots(host, hasOtherProxy ? undefined : outcome, job.plan.rule.http, events);
-    else if (hasOtherProxy) settler.askAgain(request);
+    const isRepeated = hasOtherProxy || isVoid;
+if (request === undefined) receiveRobots(host, isRepeated ? undefined : outcome, job.plan.rule.http, events);
+    else if (isRepeated) settler.askAgain(request);
     else {
       host.backOff.note(failure, flight.sentAt, now);
       if (failure) host.pauseUntil(now + host.backOff.gapMs);
@@ -174,10 +199,20 @@ export class Dispatcher {
     }
   }
 
-  /** What to send for the head of a host's queue: the request itself, robots.txt first, or nothing. */
+  private isPruned(request: StoredRequest): boolean {
+const reason = this.refusalOf?.(request);
+if (reason !== undefined) this.gates.settler.prune(request, reason);
+return reason !== undefined;
+}
+
+/** What to send for the head of a host's queue: the request itself, robots.txt first, or nothing. */
   private release(host: Host, head: StoredRequest, now: number): Request | undefined {
     const { job, scheduler, outgoing, settler, recall } = this.gates;
-    const recalled = recall.insteadOf(head.target);
+    if (this.isPruned(head)) {
+scheduler.take(host, head);
+return undefined;
+}
+const recalled = recall.insteadOf(head.target);
     if (recalled !== undefined) {
       scheduler.take(host, head);
       if (recalled.kind === 'kept')

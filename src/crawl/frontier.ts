@@ -25,7 +25,7 @@ import { type Sighting, TrapGuard } from './traps.js';
 export class Frontier {
   private readonly maxDepth: number;
   private readonly maxPages: number;
-  private readonly judge: Judge;
+  private judge: Judge;
   private readonly table: RequestTable;
   private met = new MetLinks();
 
@@ -101,7 +101,17 @@ export class Frontier {
     this.met = new MetLinks();
   }
 
-  /** The keys of the links that are in scope. */
+  /** Takes in a scope that has been edited, and gives what says why it refuses a waiting request. */
+noteEditedScope(): (request: StoredRequest) => string | undefined {
+this.judge = new Judge(this.job, this.copy);
+this.noteWiderScope();
+return ({ target, from }: StoredRequest) => {
+const [verdict] = this.judge.verdictsOn([target], from === null) as [Verdict];
+return 'refusal' in verdict ? verdict.refusal : undefined;
+};
+}
+
+/** The keys of the links that are in scope. */
   keysOf(links: (string | Link)[]): string[] {
     return this.judge
       .verdictsOn(links.map(toTarget), false)

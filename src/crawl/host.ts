@@ -49,7 +49,21 @@ class Queue {
     return this.head.at(-1) as StoredRequest;
   }
 
-  take(): void {
+  /** Takes out the requests that `drop` gives true for, and gives how many those were. */
+prune(drop: (request: StoredRequest) => boolean): number {
+const before = this.waiting;
+const stays = (request: StoredRequest) => {
+const isDropped = drop(request);
+if (isDropped) this.waiting--;
+return !isDropped;
+};
+this.head = this.head.filter(stays);
+for (let batch = this.read(this.cursor); batch.length > 0; batch = this.read(batch.at(-1) as StoredRequest)) batch.forEach(stays);
+this.idleUntil = 0;
+return before - this.waiting;
+}
+
+take(): void {
     this.head.pop();
     this.waiting--;
   }
@@ -58,8 +72,9 @@ class Queue {
 /** One host's queue and clock. */
 export class Host {
   inFlight = 0;
-  /** No request starts before this time. */
-  notBefore = 0;
+  /** When its last request was sent, and when the rule's delay lets the next one go. */
+readonly pace = { sentAt: 0, until: 0 };
+private pausedUntil = 0;
   /** When the scheduler will look at it again, if it has a place in the heap. */
   wakeAt: number | undefined;
   readonly robots = new Map<string, RobotsRules>();
@@ -80,7 +95,12 @@ export class Host {
     this.queues = [queue(Lane.Hops), queue(Lane.Parts), queue(Lane.Pages)];
   }
 
-  /** Requests that have not been sent. */
+  /** No request starts before this time. */
+get notBefore(): number {
+return Math.max(this.pace.until, this.pausedUntil);
+}
+
+/** Requests that have not been sent. */
   get waiting(): number {
     const [hops, parts, pages] = this.queues;
     return hops.waiting + parts.waiting + pages.waiting;
@@ -103,6 +123,6 @@ export class Host {
   }
 
   pauseUntil(time: number): void {
-    this.notBefore = Math.max(this.notBefore, time);
+    this.pausedUntil = Math.max(this.pausedUntil, time);
   }
 }

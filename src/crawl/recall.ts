@@ -15,7 +15,7 @@ export type Earlier = Pick<StoredVisit, 'answer'>;
 /** What a pass takes from earlier ones in place of fetching: after a 304, in a retry, and offline. */
 export class Recall {
   readonly isOffline: boolean;
-  readonly sendsValidators: boolean;
+  
 
   /** `responses`: the response store, if the pass writes to it or, being offline, reads from it. */
   constructor(
@@ -26,8 +26,11 @@ export class Recall {
     private readonly copy: Copy | undefined,
   ) {
     this.isOffline = pass.info.kind === 'offline';
-    const { asking } = pass.info.fingerprints;
-    this.sendsValidators = pass.info.kind === 'crawl' && asking !== '' && source?.info.fingerprints.asking === asking;
+    }
+
+get sendsValidators(): boolean {
+const { kind, fingerprints: { asking } } = this.pass.info;
+return kind === 'crawl' && asking !== '' && this.source?.info.fingerprints.asking === asking;
   }
 
   /** What stands in for the host's answer, if the host need not be asked. */

@@ -11,7 +11,9 @@ export interface Origin {
   /** The key of the page that it began on. */
   page: string;
   alias: RecordLabel['alias'];
-  /** The address of the page that should have given a field. */
+  /** Of the rule that read that page. */
+version: string;
+/** The address of the page that should have given a field. */
   urlFor(field: string): string;
   /** For a record of several requests: a hash of what its own page gave. */
   rowHash?(): string;
@@ -23,17 +25,22 @@ export interface Origin {
 /** Stores each record once: once for its key, or else once for its row of its page. */
 export class Recorder {
   /** With named types, one page can be asked for in two ways that both give the same type's records. */
-  private readonly mayReadPagesTwice: boolean;
+  private mayReadPagesTwice = false;
   /** The types whose records are each the only one of their page. */
-  private readonly wholePages: Set<string>;
+  private wholePages = new Set<string>();
 
   constructor(
-    private readonly plan: Plan,
+    private plan: Plan,
     private readonly pass: Pass,
     private readonly baseline: Baseline | undefined,
     private readonly tally: Tally,
   ) {
-    this.mayReadPagesTwice = plan.selectable.length > 0 || plan.layouts.size > 0;
+    this.adopt(plan);
+}
+
+adopt(plan: Plan): void {
+this.plan = plan;
+this.mayReadPagesTwice = plan.selectable.length > 0 || plan.layouts.size > 0;
     const types = [plan.top, ...plan.types.values()];
     const inRows = new Set(types.flatMap((type) => (type.rows ? layoutsOf(type) : [])));
     this.wholePages = new Set(types.filter((type) => !inRows.has(type)).map(({ name }) => name));
@@ -67,7 +74,8 @@ export class Recorder {
       if (key !== undefined) this.tally.keyCollisions++;
       return;
     }
-    countRecord(this.tally, record, origin.urlFor);
+    this.pass.store.versions.note(record.span[0], origin.version);
+countRecord(this.tally, record, origin.urlFor);
     if (whole) this.tally.keptWhole++;
     else if (origin.isIncomplete) this.tally.incomplete++;
   }

@@ -9,7 +9,7 @@ import { LIST_AT_LIMIT, LIST_BROKEN, LIST_KNOWN, PAST_PAGE_LIMIT, tallyOf } from
 export function isLimited({ info, store }: Pass): boolean {
   const { listEnds, skipped } = tallyOf(store);
   const isCut = [...listEnds, ...skipped].some(({ cause }) => cause === LIST_AT_LIMIT || cause === PAST_PAGE_LIMIT);
-  return isCut || info.limit !== undefined || store.facts.get('isCrawled') === undefined;
+  return isCut || info.isEdited === true || info.limit !== undefined || store.facts.get('isCrawled') === undefined;
 }
 
 export const stoppedAtKnown = ({ store }: Pass) => tallyOf(store).listEnds.some(({ cause }) => cause === LIST_KNOWN);

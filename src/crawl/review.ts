@@ -79,7 +79,7 @@ class Reviewer {
 
   *found(): Generator<void> {
     const { info, store } = this.pass;
-    const { startedAt: now, ruleVersion } = info;
+    const now = info.startedAt;
     for (const { label, span } of store.records.all()) {
       const line = () => store.records.log.read(...span);
       const { identity, nth, alias, before } = this.identify(label, line);
@@ -100,7 +100,7 @@ class Reviewer {
         firstSeen,
         lastSeen: now,
         changedAt,
-        ruleVersion,
+ruleVersion: store.versions.at(span[0]).version,
         vars: info.fingerprints.vars,
       };
       yield this.ledger.add(entry, span);

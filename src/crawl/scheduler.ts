@@ -4,6 +4,8 @@ import { type Lane, laneOf, type RequestTable, type StoredRequest } from '../sto
 import { Host } from './host.js';
 import { RecentMap } from './recent-map.js';
 
+type Pace = Pick<Rule['http'], 'delay' | 'jitter' | 'concurrency'>;
+
 const IDLE_HOSTS_KEPT = 5_000;
 
 /** Says which host may send next. Hosts wait in a heap, so one that waits holds up no other. */
@@ -17,7 +19,7 @@ export class Scheduler {
 
   constructor(
     private readonly table: RequestTable,
-    private readonly http: Pick<Rule['http'], 'delay' | 'jitter' | 'concurrency'>,
+    private http: Pace,
     now: number,
   ) {
     for (const [name, lane, count] of table.waitingByHost()) this.queued(name, lane, now, count);
@@ -29,6 +31,8 @@ export class Scheduler {
     if (host === undefined) {
       host = this.idle.get(name) ?? new Host(name, this.table, Math.min(256, 4 * this.http.concurrency));
       this.active.set(name, host);
+// The delay may have been edited while it was idle.
+this.pace(host);
     }
     host.queues[lane].add(count);
     this.waiting += count;
@@ -60,13 +64,32 @@ export class Scheduler {
   /** Starts the host's clock for a request that is being sent. */
   sending(host: Host, now: number, crawlDelayMs: number): void {
     host.inFlight++;
-    host.pauseUntil(
-      now +
-        Math.max(this.http.delay * (1 + this.http.jitter * (2 * Math.random() - 1)), crawlDelayMs, host.backOff.gapMs),
-    );
-  }
+    host.pace.sentAt = now;
+this.pace(host);
+host.pauseUntil(now + Math.max(crawlDelayMs, host.backOff.gapMs));
+}
 
-  answered(host: Host, now: number): void {
+/** It holds even for the gaps that have begun. */
+setPace(http: Pace, now: number): void {
+this.http = http;
+for (const host of this.active.values()) {
+this.pace(host);
+this.wake(host, now);
+}
+}
+
+/** Takes out the waiting requests that `drop` gives true for. */
+prune(drop: (request: StoredRequest) => boolean, now: number): void {
+for (const host of [...this.active.values()]) {
+for (const queue of host.queues) {
+const dropped = queue.prune(drop);
+this.waiting -= dropped;
+}
+this.wake(host, now);
+}
+}
+
+answered(host: Host, now: number): void {
     host.inFlight--;
     this.wake(host, now);
   }
@@ -84,7 +107,11 @@ export class Scheduler {
     this.heap.push({ at, host });
   }
 
-  private canSend(host: Host): boolean {
+  private pace({ pace }: Host): void {
+pace.until = pace.sentAt + this.http.delay * (1 + this.http.jitter * (2 * Math.random() - 1));
+}
+
+private canSend(host: Host): boolean {
     const isFull = host.inFlight >= (host.isWary ? 1 : this.http.concurrency);
     return host.waiting > 0 && !isFull && !host.isShelved && !host.robotsFetch?.isInFlight;
   }

@@ -48,7 +48,13 @@ export class Scope {
     this.startHosts.add(hostOf(url));
   }
 
-  /** Whether this widened the scope. */
+  /** From the scope of the rule before an edit. */
+takeOver({ startHosts, redirectHosts }: Scope): void {
+for (const host of startHosts) this.startHosts.add(host);
+for (const host of redirectHosts) this.redirectHosts.add(host);
+}
+
+/** Whether this widened the scope. */
   addStartRedirect(url: string): boolean {
     const host = withoutWww(hostOf(url));
     const isNew = this.listed === undefined && !this.names(host) && !this.redirectHosts.has(host);

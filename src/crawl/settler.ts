@@ -73,7 +73,15 @@ export class Settler {
     this.books.frontier.requeue({ ...request, target, host: hostOf(target.url), due: clock() });
   }
 
-  skip(request: StoredRequest, reason: string, message?: string, visit?: Span): void {
+  /** For a waiting request that an edit has put out of scope. It ends as if it had never been let in. */
+prune(request: StoredRequest, reason: string): void {
+const { tally, store, joiner } = this.books;
+countIn(tally.skipped, reason, request.target.url);
+store.requests.end(request.id, 'skipped', reason);
+joiner.addEnd(request, {});
+}
+
+skip(request: StoredRequest, reason: string, message?: string, visit?: Span): void {
     const { tally, store, joiner } = this.books;
     countIn(tally.skipped, reason, request.target.url, message);
     store.requests.end(request.id, 'skipped', reason, visit);
@@ -244,7 +252,7 @@ export class Settler {
     }
     const { target } = request;
     const alias = target.asked ? job.identity.resourceKey(restarted(target)) : null;
-    const origin = { page: job.identity.resourceKey(target), alias, urlFor: () => target.url };
+    const origin = { page: job.identity.resourceKey(target), alias, version: job.version, urlFor: () => target.url };
     for (const record of records) recorder.add(record, origin);
     if (open) joiner.addDrafts(request, open, origin);
     return true;

@@ -6,7 +6,7 @@ import type { Site } from './site.js';
 import { isFormatting, joinValues, toJson, type Value } from './values.js';
 
 /** The names that Windrow adds to records. */
-export const RESERVED = ['_url', '_table', '_type', '_incomplete', '_change'];
+export const RESERVED = ['_url', '_table', '_type', '_incomplete', '_change', '_rule_version'];
 
 export interface ReadFields {
   fields: Fields;

@@ -41,3 +41,10 @@ export function shapeOf(plan: Plan, hooks: { has(name: 'processRecord'): boolean
     mayGainFields: hooks?.has('processRecord') === true,
   };
 }
+
+/** The records of a pass whose rule may change, or has, say which version made them. */
+export const VERSION_MARK = '_rule_version';
+
+export function withVersionMark(shape: RecordShape): RecordShape {
+  return { ...shape, marks: [...new Set([...shape.marks, VERSION_MARK])] };
+}

@@ -5,6 +5,7 @@ import { type Output, parseLines } from '../output/output.js';
 import type { Json } from '../page/json.js';
 import { UsageError } from '../rule/errors.js';
 import type { CrawlRecord } from './extraction.js';
+import { watching } from './live.js';
 import { loadJob, notesOn, type RuleReference } from './load-job.js';
 import { type RunOptions, runPass } from './pass.js';
 
@@ -75,7 +76,10 @@ export class Crawl<Fields = Record<string, Json>> extends EventEmitter<CrawlEven
     const job = await loadJob(this.rule, vars);
     for (const line of notesOn(job.source)) this.emit('notice', line);
     const signals = signal ? [signal, this.abandoned.signal] : [this.abandoned.signal];
-    return runPass(job, { ...this.options, signal: AbortSignal.any(signals) }, this, ownOutputs);
+    const { rule } = this;
+if (this.options.watch && typeof rule !== 'string') throw new UsageError('only a file or a URL can be watched');
+const editor = this.options.watch ? watching(rule as string, job.source, vars) : undefined;
+return runPass(job, { ...this.options, editor, signal: AbortSignal.any(signals) }, this, ownOutputs);
   }
 }
 

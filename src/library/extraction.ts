@@ -13,6 +13,7 @@ export type CrawlRecord<Fields = Record<string, Json>> = Fields & {
   _type?: string;
   _table?: string;
   _incomplete?: true;
+_rule_version?: string;
 };
 
 export interface ExtractFailure {

@@ -8,7 +8,7 @@ import type { RunOptions } from './pass.js';
 
 export type MirrorOptions = Omit<NonNullable<RuleInput['mirror']>, 'dir'> &
   Pick<RuleInput, 'scope' | 'http' | 'render' | 'expect'> &
-  Pick<RunOptions, 'state' | 'fresh' | 'threads' | 'signal' | 'ownsProcess' | 'lookup'> & {
+  Pick<RunOptions, 'state' | 'redis' | 'fresh' | 'threads' | 'signal' | 'ownsProcess' | 'lookup'> & {
     /** The folder of the copy. */
     dir: string;
   };

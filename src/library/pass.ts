@@ -6,7 +6,9 @@ import { type Baseline, isTrial, type Pass } from '../crawl/history.js';
 import { compileJob, type Job, requireSecrets, requireStart } from '../crawl/job.js';
 import { type CopyReport, type PassReport, type Report, reportOn } from '../crawl/report.js';
 import { choosePass, openHistory, type PassWish } from '../crawl/resume.js';
-import { shapeOf } from '../extract/shape.js';
+import type { Master } from '../cluster/master.js';
+import { type Editor, offersTo } from './live.js';
+import { shapeOf, withVersionMark } from '../extract/shape.js';
 import { findBrowser } from '../fetch/browser/executable.js';
 import type { Mirror } from '../mirror/mirror.js';
 import type { Output } from '../output/output.js';
@@ -39,7 +41,11 @@ export interface RunOptions extends OutputOptions {
   limit?: number | undefined;
   /** Worker threads; 0 for none. By default they start once the job proves large. */
   threads?: number | undefined;
-  /** Stops the pass, with the status `stopped`. */
+  /** The URL of a Redis server, whose workers then fetch the pages. */
+redis?: string | undefined;
+/** Let an edit to the rule's file or URL take effect as the pass runs. */
+watch?: boolean | undefined;
+/** Stops the pass, with the status `stopped`. */
   signal?: AbortSignal | undefined;
   /** The process runs nothing else, so a rejection that nobody handles is a plugin's, and is only reported. */
   ownsProcess?: boolean | undefined;
@@ -51,6 +57,9 @@ export interface RunOptions extends OutputOptions {
 export interface PassOptions extends RunOptions {
   /** Called after each commit, with what makes the report so far. */
   onCommit?: ((report: () => PassReport) => void) | undefined;
+editor?: Editor | undefined;
+/** Wait for a Redis server that is down at the start. */
+isPatient?: boolean | undefined;
 }
 
 /** Runs one pass, from taking the state folder to publishing the outputs. */
@@ -69,7 +78,9 @@ export async function runPass(
     let publication: Publication | undefined;
     let mirror: Mirror | undefined;
     let run: PassRun | undefined;
-    try {
+let master: Master | undefined;
+ try {
+if (options.redis !== undefined && wish.kind !== 'offline') master = await (await import('../cluster/master.js')).Master.connect(options.redis, (message) => events.emit('notice', message), options.isPatient);
       if (loaded.plan.rule.mirror)
         mirror = (await import('../mirror/mirror.js')).Mirror.open(loaded, options.mirrorDir, wish.fresh);
       const begin = choosePass(loaded, history, { ...wish, isIntact: mirror?.isIntact }, events);
@@ -89,31 +100,35 @@ export async function runPass(
       };
       publication = await Publication.open(targets, ownOutputs, shapeOf(loaded.plan, loaded.hooks), setting);
       const pass = begin();
+if (options.watch) history.update(pass, { shape: withVersionMark(pass.info.shape) });
+publication.reshape(pass);
       const job =
         salt === secrets.salt
           ? loaded
           : compileJob(loaded.source, loaded.plugins, vars, { salt, pass: pass.info.number });
-      run = new PassRun({ ...job, lookup }, pass, publication, mirror, setting, {
+      run = new PassRun({ ...job, lookup }, pass, publication, mirror, master, setting, {
         ...options,
         onCommit: (report) => options.onCommit?.(() => mapStrings(report(), show)),
         keepResponses: wish.usesResponses || (wish.kind === 'retry' && history.hasResponses),
       });
       return mapStrings(await run.toItsEnd(), show);
     } finally {
-      await publication?.close(false);
+      await master?.close();
+await publication?.close(false);
       mirror?.close(run?.isSound === true);
       history.close();
     }
   });
 }
 
-function wishOf(job: Job, { retry, offline, fresh = false, limit, keepResponses }: RunOptions): PassWish {
+function wishOf(job: Job, { retry, offline, fresh = false, limit, keepResponses, redis, lookup }: RunOptions): PassWish {
   if (job.starts.length === 0)
     throw job.source.error([{ path: [], message: 'a crawl needs "start": the URL to begin at' }]);
   if (retry && (offline || fresh)) throw new UsageError('a retry can be neither offline nor fresh');
   if (!offline) requireSecrets(job);
   requireStart(job);
-  if (!offline && job.plan.renders) findBrowser();
+  if (redis !== undefined && lookup) throw new UsageError('a lookup function cannot go to the workers');
+if (!offline && redis === undefined && job.plan.renders) findBrowser();
   const usesResponses = Boolean(offline || keepResponses || job.plan.rule.keepResponses);
   return { kind: retry ? 'retry' : offline ? 'offline' : 'crawl', fresh, limit, usesResponses };
 }
@@ -131,6 +146,7 @@ class PassRun {
     private readonly pass: Pass,
     private readonly publication: Publication,
     private readonly mirror: Mirror | undefined,
+private readonly master: Master | undefined,
     private readonly setting: Setting,
     private readonly options: PassOptions,
   ) {
@@ -173,7 +189,8 @@ class PassRun {
     const { history, stopper, events } = this.setting;
     const source = pass.info.source === undefined ? undefined : history.open(pass.info.source);
     const { copy, copier } = this.mirror?.begin(job, pass, pass.info.kind === 'retry' ? source : undefined) ?? {};
-    const coordinator = new Coordinator(job, pass, {
+    const ended = new AbortController();
+const coordinator: Coordinator = new Coordinator(job, pass, {
       baseline,
       source,
       copy,
@@ -181,7 +198,8 @@ class PassRun {
       signal: stopper.signal,
       events,
       createRunner: (listener, isRepeat) =>
-        new ThreadRunner({ ...job, copier }, listener, job.lookup ? 0 : options.threads, isRepeat),
+        this.master?.runnerFor({ ...job, copier }, listener, isRepeat) ?? new ThreadRunner({ ...job, copier }, listener, { count: job.lookup ? 0 : options.threads, isRepeat }),
+onLive: () => options.editor?.(offersTo({ job, vars: options.vars, pass, history, coordinator, publication }), ended.signal),
       onStop: stopper.stop,
       onCommit: () => {
         publication.follow(pass);
@@ -196,6 +214,10 @@ class PassRun {
       throw error;
     } finally {
       endWatch?.();
+ended.abort();
+// The workers need not wait for the outputs.
+
+await this.master?.close();
       this.report = reportOn(pass, undefined);
     }
   }

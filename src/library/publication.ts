@@ -6,7 +6,7 @@ import type { History, Pass } from '../crawl/history.js';
 import type { Job } from '../crawl/job.js';
 import { countIn, type Group, tallyOf } from '../crawl/tally.js';
 import type { RecordShape } from '../extract/shape.js';
-import { Edition } from '../output/edition.js';
+import { Edition, foundIn } from '../output/edition.js';
 import type { Output } from '../output/output.js';
 import { Publisher } from '../output/publisher.js';
 import type { Sink } from '../output/sink.js';
@@ -53,6 +53,8 @@ export interface Setting {
   events: Emitter;
 }
 
+const asOutput = (shape: RecordShape, { isChangesOnly }: Setting) => (isChangesOnly ? { ...shape, marks: [...shape.marks, '_change'] } : shape);
+
 /** One pass on its way to all its outputs. */
 export class Publication {
   readonly delivered: string[] = [];
@@ -65,7 +67,8 @@ export class Publication {
     private readonly outputs: Output[],
     private readonly sinks: Map<string, Sink>,
     private readonly setting: Setting,
-  ) {}
+private shape: RecordShape,
+ ) {}
 
   /** A target that is out of reach is no reason not to crawl: the store keeps the pass until it is back. */
   static async open(
@@ -79,15 +82,21 @@ export class Publication {
       if (trouble !== undefined)
         setting.events.emit('notice', `${sink.name} is out of reach for now: ${setting.job.vault.hide(trouble)}`);
     }
-    const marks = setting.isChangesOnly ? [...shape.marks, '_change'] : shape.marks;
-    return new Publication([...(await openOutputs(direct, { ...shape, marks })), ...own], sinks, setting);
+    return new Publication([...(await openOutputs(direct, asOutput(shape, setting))), ...own], sinks, setting, shape);
   }
 
   get needsLedger(): boolean {
     return this.setting.isChangesOnly || this.sinks.size > 0;
   }
 
-  /** Hands on what the pass has committed so far. */
+  /** Files begin again if the pass no longer has the columns that they were opened with. */
+reshape(pass: Pass): void {
+if (JSON.stringify(pass.info.shape) === JSON.stringify(this.shape)) return;
+this.shape = pass.info.shape;
+this.publisherFor(pass).reshape(asOutput(this.shape, this.setting));
+}
+
+/** Hands on what the pass has committed so far. */
   follow(pass: Pass): void {
     void this.publisherFor(pass).catchUp();
   }
@@ -114,7 +123,7 @@ export class Publication {
     if (this.isClosed) return;
     this.isClosed = true;
     this.files = await this.publisherFor(undefined).close(publish);
-    for (const { name, warnings = [] } of this.outputs) {
+    for (const { name, warnings = [] } of this.publisherFor(undefined).outputs) {
       for (const { cause, count, url } of warnings)
         this.warnings.push({ cause: `${name}: ${cause}`, count, samples: [{ url, message: '' }] });
     }
@@ -129,7 +138,7 @@ export class Publication {
   private publisherFor(pass: Pass | undefined): Publisher {
     const { stopper, isChangesOnly } = this.setting;
     this.publisher ??= new Publisher(
-      isChangesOnly ? undefined : pass?.store.records.log,
+      isChangesOnly ? undefined : pass && foundIn(pass),
       this.outputs,
       stopper.stop,
       stopper.signal,

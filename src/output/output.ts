@@ -1,3 +1,5 @@
+import type { RecordShape } from '../extract/shape.js';
+
 /** Somewhere that a pass's records go. */
 export interface Output {
   /** For messages. */
@@ -6,7 +8,9 @@ export interface Output {
   awaitFields?: ((added: string[]) => void) | undefined;
   /** Gets every record of the pass as JSON Lines, in order, from the first. The next batch waits for the promise. */
   write(lines: Buffer): Promise<void>;
-  /** What had to be altered to fit the format, by cause, with a page that shows it. Read after `close`. */
+  /** If present, gives an empty output for a new shape in place of this one, which then gets every record again. */
+reopen?(shape: RecordShape): Promise<Output>;
+/** What had to be altered to fit the format, by cause, with a page that shows it. Read after `close`. */
   readonly warnings?: { cause: string; count: number; url: string }[];
   /** `publish`: the pass is whole and met its expectations. Gives the path of the file that has the records, if any. */
   close(publish: boolean): Promise<string | undefined>;

@@ -62,8 +62,13 @@ export class RuleSource {
 
   /** Changes with what the rule and its bases say, but not with their comments or layout. */
   get version(): string {
-    return hash('sha256', JSON.stringify(this.data)).slice(0, 12);
+    return hash('sha256', this.flattened).slice(0, 12);
   }
+
+/** As JSON, with what its bases say in it. */
+get flattened(): string {
+return JSON.stringify(isMap(this.data) ? { ...this.data, extends: undefined } : this.data);
+}
 
   /** What it takes to choose among search profiles, before any is validated. */
   get outline() {

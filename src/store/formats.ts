@@ -38,6 +38,9 @@ export const MIGRATIONS: Migration[] = [
       -- The rows that the next pass will know, kept only for stopAfterKnown.
       CREATE TABLE marks (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 
+      -- Where in the log of records those of each version of the rule begin.
+      CREATE TABLE versions (start INTEGER PRIMARY KEY, version TEXT NOT NULL);
+
       -- The pages that should have given a record, and did not.
       CREATE TABLE doubts (mark TEXT PRIMARY KEY) WITHOUT ROWID;
 

@@ -100,10 +100,10 @@ export class Log {
     return start >= synced ? fromDatabase : Buffer.concat([this.read(start, synced), fromDatabase]);
   }
 
-  /** Some whole committed lines, from the byte at `cursor`. There must be some. */
-  linesFrom(cursor: number): Buffer {
+  /** Some whole committed lines, from the byte at `cursor` and not past `limit`. There must be some. */
+ linesFrom(cursor: number, limit = this.committed): Buffer {
     for (let length = BATCH_BYTES; ; length *= 4) {
-      const bytes = this.read(cursor, Math.min(cursor + length, this.committed));
+      const bytes = this.read(cursor, Math.min(cursor + length, this.committed, limit));
       const end = bytes.lastIndexOf(NEWLINE) + 1;
       if (end > 0) return bytes.subarray(0, end);
       if (bytes.length < length) throw new DamagedStore(this.path, 'its last line is cut short');

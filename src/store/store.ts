@@ -11,6 +11,7 @@ import { RecordTable } from './records.js';
 import { RefusalLog } from './refusals.js';
 import { RequestQueries } from './request-queries.js';
 import { RequestTable } from './requests.js';
+import { VersionTable } from './versions.js';
 import { VisitLog } from './visits.js';
 
 const LOGS = ['records', 'labels', 'parts', 'visits', 'refusals'];
@@ -25,7 +26,8 @@ export class Store {
   readonly requests: RequestTable;
   readonly queries: RequestQueries;
   readonly records: RecordTable;
-  readonly parts: PartTable;
+  readonly versions: VersionTable;
+readonly parts: PartTable;
   readonly visits: VisitLog;
   readonly refusals: RefusalLog;
   readonly marks: MarkTable;
@@ -71,7 +73,8 @@ export class Store {
     this.requests = new RequestTable(db);
     this.queries = new RequestQueries(db);
     this.records = new RecordTable(db, records, labels, this.facts.get<number>('records') ?? 0);
-    this.parts = new PartTable(db, parts);
+    this.versions = new VersionTable(db);
+this.parts = new PartTable(db, parts);
     this.visits = new VisitLog(visits, records);
     this.refusals = new RefusalLog(refusals);
     this.marks = new MarkTable(db);

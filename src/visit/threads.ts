@@ -22,6 +22,18 @@ export interface WorkerData {
   copier: CopierSource | undefined;
   /** The memory of a `Deadline`. Without it, the thread sets time limits of its own. */
   deadline: SharedArrayBuffer | undefined;
+isKeptPublic: boolean | undefined;
+}
+
+export interface Threading {
+/** 0 for no threads, or undefined to choose. */
+count: number | undefined;
+/** How many it begins with if it is to choose. */
+least?: number;
+/** Many requests may be answered with 304. */
+isRepeat: boolean;
+/** For a rule from a server that keeps it to public addresses. */
+isKeptPublic?: boolean;
 }
 
 interface Thread {
@@ -38,28 +50,22 @@ export class ThreadRunner implements Runner {
   private recent = { since: 0, visits: 0, pages: 0 };
 
   private unchanged = 0;
+private mayGrow: boolean;
 
-  /** `count`: 0 for no threads, or undefined to choose. `isRepeat`: many requests may be answered with 304. */
   constructor(
     private readonly program: Program,
     private readonly listener: RunnerListener,
-    private readonly count: number | undefined,
-    private readonly isRepeat: boolean,
+    private readonly threading: Threading,
   ) {
-    const onOutcomes = (outcomes: Outcome[], answered: number[]) => {
-      for (const { kind } of outcomes) {
-        if (kind === 'unchanged') this.unchanged++;
-        else if (kind === 'page') this.recent.pages++;
-      }
-      listener.onOutcomes(outcomes, answered);
-    };
-    this.inline = new InlineRunner(program, { ...listener, onOutcomes });
-    this.startThreads(count ?? 0);
+    this.inline = new InlineRunner(program, { ...listener, onOutcomes: this.onOutcomes });
+this.mayGrow = threading.count === undefined;
+this.startThreads(threading.count ?? threading.least ?? 0);
   }
 
   submit(requests: Request[]): void {
-    if (this.count === undefined && this.threads.size === 0 && this.provesLarge(requests.length)) {
-      this.startThreads(Math.min(availableParallelism(), MOST_THREADS));
+    if (this.mayGrow && this.provesLarge(requests.length)) {
+this.mayGrow = false;
+this.startThreads(Math.min(availableParallelism(), MOST_THREADS) - this.threads.size);
     }
     if (this.threads.size === 0) {
       this.inline.submit(requests);
@@ -81,7 +87,15 @@ export class ThreadRunner implements Runner {
     await Promise.all([this.inline.close(), ...threads.map(({ worker }) => worker.terminate())]);
   }
 
-  private provesLarge(newVisits: number): boolean {
+  private readonly onOutcomes = (outcomes: Outcome[], answered: number[]) => {
+for (const { kind } of outcomes) {
+if (kind === 'unchanged') this.unchanged++;
+else if (kind === 'page') this.recent.pages++;
+}
+this.listener.onOutcomes(outcomes, answered);
+};
+
+private provesLarge(newVisits: number): boolean {
     // Each thread would have its own browser, and its own copy of a plugin's state.
     if (this.program.hooks || this.program.plan.renders) return false;
     const { delay, concurrency } = this.program.plan.rule.http;
@@ -90,7 +104,7 @@ export class ThreadRunner implements Runner {
     this.recent.visits += newVisits;
     const { visits, pages } = this.recent;
     const isBusy =
-      this.isRepeat && this.unchanged < MANY_UNCHANGED
+      this.threading.isRepeat && this.unchanged < MANY_UNCHANGED
         ? pages >= BUSY.visitsPerSecond
         : visits >= BUSY.visitsPerSecond || (delay === 0 && concurrency >= BUSY.concurrency);
     return isBusy && availableParallelism() > 1;
@@ -106,6 +120,7 @@ export class ThreadRunner implements Runner {
         rule: this.program.plan.rule,
         copier: this.program.copier?.source,
         deadline: deadline?.memory,
+isKeptPublic: this.threading.isKeptPublic,
       } satisfies WorkerData,
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
       // The host program's own options, such as --input-type, may not suit a thread.
@@ -117,7 +132,7 @@ export class ThreadRunner implements Runner {
       if (typeof message === 'string') return this.listener.onNotice?.(message);
       const [outcomes, answered] = message;
       for (const { id } of outcomes) thread.inFlight.delete(id);
-      if (this.threads.has(thread)) this.listener.onOutcomes(outcomes, answered);
+      if (this.threads.has(thread)) this.onOutcomes(outcomes, answered);
     });
     worker.on('error', (error: NodeJS.ErrnoException) => {
       if (!this.threads.has(thread)) return;

@@ -1,6 +1,7 @@
 // The entry point of a worker thread.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { warmUpParser } from '../page/warm-up.js';
+import { confine } from '../rule/confinement.js';
 import { loadCopier } from './copier.js';
 import { Deadline } from './deadline.js';
 import type { Request } from './messages.js';
@@ -10,7 +11,8 @@ import { compileProgram } from './program.js';
 import { InlineRunner, type RunnerListener } from './runner.js';
 import type { WorkerData } from './threads.js';
 
-const { rule, copier, deadline } = workerData as WorkerData;
+const { rule, copier, deadline, isKeptPublic } = workerData as WorkerData;
+if (isKeptPublic) confine({ mayReachPrivate: false });
 const port = parentPort as MessagePort;
 const listener: RunnerListener = {
   onOutcomes: (...batch) => port.postMessage(batch),
@@ -19,7 +21,7 @@ const listener: RunnerListener = {
   },
 };
 reportStrayRejections((message) => port.postMessage(message));
-const program = compileProgram(rule, await Promise.all(rule.plugins.map(loadPlugin)));
+const program = compileProgram(rule, await Promise.all(rule.plugins.map((path) => loadPlugin(path))));
 await program.plan.prepare();
 if (copier) program.copier = await loadCopier(copier, program);
 if (!copier || program.plan.needsTrees) warmUpParser();

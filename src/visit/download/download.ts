@@ -77,7 +77,8 @@ export class Download {
 
   private async save(): Promise<Ending> {
     const { trip, folder } = this;
-    const partial = new PartialFile(dirname(pathInFolder(folder, this.pathFor({}))), trip.request.fileKey as string);
+    const { partsDir = dirname(pathInFolder(folder, this.pathFor({}))), fileKey } = trip.request;
+const partial = new PartialFile(partsDir, fileKey as string);
     const response = await receiveFile(trip, partial);
     if ('kind' in response) return response;
     if (!response.isOnDisk) return trip.withoutPage(response);

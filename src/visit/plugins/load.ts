@@ -22,14 +22,15 @@ export interface LoadedPlugin {
 /** The names of the files that this thread has loaded. */
 export const loadedPlugins = new Set<string>();
 
-/** Throws an `InvalidValue` that says what is wrong with it. */
-export async function loadPlugin(path: string): Promise<LoadedPlugin> {
+/** Throws an `InvalidValue` that says what is wrong with it. With `mastersHash`, any other file is not even run. */
+export async function loadPlugin(path: string, mastersHash?: string): Promise<LoadedPlugin> {
   const file = basename(path);
   loadedPlugins.add(file);
   let hash: string;
   let module: unknown;
   try {
     hash = hashWithImports(path);
+if (mastersHash !== undefined && hash !== mastersHash) throw new Error("it differs from the master's");
     module = await importDefault(path, hash);
   } catch (error) {
     throw new InvalidValue(`cannot load the plugin ${file}: ${error instanceof Error ? fileErrorCause(error) : error}`);
@@ -44,9 +45,10 @@ function hashWithImports(path: string): string {
   const hash = createHash('sha256');
   const files = new Set([path]);
   for (const file of files) {
-    const source = readFileSync(file);
-    hash.update(source);
-    for (const [, name = ''] of source.toString().matchAll(RELATIVE_PATH)) {
+    // A checkout on Windows may have other line ends.
+const source = readFileSync(file, 'utf8').replaceAll('\r\n', '\n');
+hash.update(source);
+    for (const [, name = ''] of source.matchAll(RELATIVE_PATH)) {
       const stem = resolve(dirname(file), name);
       const spellings = [
         stem,
