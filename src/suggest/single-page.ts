@@ -1,4 +1,4 @@
-import { ArticleFacts } from '../extract/article/facts.js';
+import { ArticleFacts, headingText } from '../extract/article/facts.js';
 import { itemsOfType, readStructured } from '../extract/structured/structured.js';
 import type { Node } from '../page/node.js';
 import type { Page } from '../page/page.js';
@@ -103,7 +103,12 @@ export class SinglePage {
     const holdsMost = this.survey.of(body).prose >= 0.3 * this.survey.of(this.survey.elements[0]).prose;
     const selector = isClean && holdsMost ? selectorOfOne(body) : undefined;
     return {
-      title: headline ? selectorOfOne(headline) : facts.title() === null ? undefined : [{ article: 'title' }],
+      title:
+        headline && lineOf(headline) === facts.title()
+          ? selectorOfOne(headline)
+          : facts.title() === null
+            ? undefined
+            : [{ article: 'title' }],
       date: this.dateField(),
       author: byline ? selectorOfOne(byline) : author === null ? undefined : [{ article: 'author' }],
       body: selector && !selector.includes(':nth-') ? selector : ['article', 'text'],
@@ -172,7 +177,7 @@ export class SinglePage {
     const width = widthOf(title ?? '');
     const shown = elements.filter((element) => {
       const { text } = this.survey.of(element);
-      return text > width * 0.6 && text <= width && lineOf(element) === title;
+      return text > width * 0.6 && text <= width && headingText(element) === title;
     });
     const rank = (node: Node) =>
       (node.name === 'h1'

@@ -33,9 +33,19 @@ const LABELLED_AUTHOR =
 /** How far below the headline its date and byline are looked for, in characters. */
 const BYLINE_REACH = 300;
 
+const ANCHORS = new CssSelector('a[href^="#"]');
 const selectors = new Map<string, CssSelector>();
 const dates = new DateReader({});
 const squeezed = (text: string) => text.replace(/\s+/g, ' ').trim();
+
+/** Without the ¶ or # by which a manual's heading links to itself. */
+export function headingText(heading: Node): string {
+  const text = squeezed(visibleText(heading));
+  const marks = ANCHORS.select(heading).map((anchor) => squeezed(visibleText(anchor)));
+  const mark = marks.find((one) => /^[^\p{L}\p{N}]{1,2}$/u.test(one));
+  if (mark === undefined) return text;
+  return (text.endsWith(mark) ? text.slice(0, -mark.length) : text.replace(mark, '')).trim();
+}
 
 /** The title, date and author of an article. What the page declares is trusted first, then what it shows by the headline. */
 export class ArticleFacts {
@@ -51,8 +61,11 @@ export class ArticleFacts {
       declared,
       sites: this.metas('site'),
       // A logo links to the home page.
-      mainHeadings: this.texts('h1:not(:has(a[href="/"]), a[href="/"] *, [class*=logo i], [class*=logo i] *)'),
-      headings: this.texts('h1, h2, h3, [class*=title i], [id*=title i]'),
+      mainHeadings: this.texts(
+        'h1:not(:has(a[href="/"]), a[href="/"] *, [class*=logo i], [class*=logo i] *)',
+        headingText,
+      ),
+      headings: this.texts('h1, h2, h3, [class*=title i], [id*=title i]', headingText),
     });
   }
 
@@ -133,8 +146,8 @@ export class ArticleFacts {
       .flatMap((meta) => squeezed(meta.attribute('content') as string) || []);
   }
 
-  private texts(pattern: string): string[] {
-    return this.select(pattern).flatMap((node) => squeezed(visibleText(node)) || []);
+  private texts(pattern: string, read: (node: Node) => string = visibleText): string[] {
+    return this.select(pattern).flatMap((node) => squeezed(read(node)) || []);
   }
 
   private select(pattern: string): Node[] {

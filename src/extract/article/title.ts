@@ -17,13 +17,19 @@ const CHINESE_SITE = /^[^\s，：]{1,20}(?:[网網]站?|政府|大学|学院|公
 export function chooseTitle({ declared, sites, mainHeadings, headings }: TitleClues): string | null {
   const isSite = (text: string) => sites.includes(text);
   const main = mainHeadings.filter((heading) => !isSite(heading));
-  const candidates = declared.filter((title) => !isSite(title)).map((title) => ({ title, ...partsOf(title, isSite) }));
-  for (const { title, first, likeliest } of candidates) {
+  const candidates = declared
+    .filter((title) => !isSite(title))
+    .map((title) => ({ title, likeliest: likeliestPart(title, isSite) }));
+  for (const { title, likeliest } of candidates) {
     const isMainPart = (heading: string) => heading.length >= likeliest.length * 0.8 && !isSite(heading);
     const agreeing = headings.filter((heading) => title.includes(heading) && isMainPart(heading));
     const shown = agreeing.find((heading) => heading.includes(likeliest)) ?? agreeing[0];
     if (shown !== undefined) return shown;
-    if (main.includes(first)) return first;
+    // A headline may be shorter than the site's name, and have a separator of its own.
+    const leading = main.find(
+      (heading) => title.startsWith(heading) && title.slice(heading.length).search(SEPARATOR) === 0,
+    );
+    if (leading !== undefined) return leading;
   }
   const [best, other] = candidates;
   const [heading, rival] = main;
@@ -33,10 +39,10 @@ export function chooseTitle({ declared, sites, mainHeadings, headings }: TitleCl
   return isForAllPages ? heading : best.likeliest;
 }
 
-/** Of a title such as `Headline_Section_Site`, the first part and the one most like a headline. */
-function partsOf(title: string, isSite: (text: string) => boolean): { first: string; likeliest: string } {
+/** Of a title such as `Headline_Section_Site`, the part most like a headline. */
+function likeliestPart(title: string, isSite: (text: string) => boolean): string {
   const parts = title.split(SEPARATOR);
   const unnamed = parts.filter((part, index) => !isSite(part) && !(index > 0 && CHINESE_SITE.test(part)));
   const longest = unnamed.reduce((best, part) => (part.length > best.length ? part : best), '');
-  return { first: parts[0] as string, likeliest: longest.trim() || title };
+  return longest.trim() || title;
 }
