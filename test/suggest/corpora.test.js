@@ -14,19 +14,34 @@ function listPages() {
   const chinese = Object.entries(JSON.parse(read('chinese-pages/expected.json')).listItemCounts);
   const results = JSON.parse(read('search-pages/index.json')).map(({ file, url }) => {
     const expected = JSON.parse(read(`search-pages/${file.replace('.html', '.expected.json')}`)).results;
-    return { path: `search-pages/${file}`, url, count: expected.length, titles: expected.map(({ title }) => title) };
+    return {
+      path: `search-pages/${file}`,
+      url,
+      slack: 1.5,
+      count: expected.length,
+      titles: expected.map(({ title }) => title),
+    };
   });
   const shop = readdirSync(join(corporaDir, 'web-scraper'), { recursive: true })
     .filter((file) => file.endsWith('.html'))
     .map((file) => `web-scraper/${file}`)
-    .map((path) => ({ path, count: read(path).split('class="thumbnail"').length - 1 }));
+    .map((path) => ({
+      path,
+      titles: [...read(path).matchAll(/class="title">([^<]*)/g)].map(([, title]) => title),
+    }))
+    .map((page) => ({ ...page, count: page.titles.length }));
   return [...chinese.map(([file, count]) => ({ path: `chinese-pages/${file}`, count })), ...results, ...shop];
 }
 
-function isHit({ count, titles }, { kind, extraction: { records } }) {
+function isHit({ count, titles, slack = 1.25 }, { kind, extraction: { records } }) {
   const found = records.map(({ title }) => letters(title).slice(0, 15)).filter((title) => title.length > 3);
-  const right = titles?.filter((title) => found.some((one) => letters(title).includes(one))) ?? found;
-  return kind === 'list' && right.length >= 0.8 * count && records.length <= (titles ? 1.5 : 1.25) * count;
+  // Results often begin with the same words, so a record may answer for one title only.
+  const take = (title) => {
+    const at = found.findIndex((one) => letters(title).includes(one));
+    return at !== -1 && found.splice(at, 1);
+  };
+  const right = titles?.filter(take) ?? found;
+  return kind === 'list' && right.length >= 0.8 * count && records.length <= slack * count;
 }
 
 describe.skipIf(!hasCorpora)('suggest on the corpora', () => {
