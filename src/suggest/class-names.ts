@@ -7,7 +7,7 @@ const TOOL_PREFIX = /^(?:css|sc|jsx|jss|svelte|emotion|astro|ng|ember|makeStyles
 const STATE =
   /^(?:(?:is|has)[-_].*|(?:.*[-_])?(?:odd|even|alt|first|last|active|current|cur|curr|selected|on|hover|focus|open|visited|disabled|loaded|lazyloaded))$/i;
 const LOOKS =
-  /^(?:clear(?:fix)?|cf|f[lr]|left|right|center|bold|c?(?:red|gr[ae]y|blue|green|black|white)|line-?clamp.*|[a-z]{1,3}-[a-z\d]{1,2}|flex|grid|block|inline|hidden|relative|absolute|truncate|ellipsis|small|lazy(?:load)?|container|wrap(?:per)?|inner|row|(?:col|span|pull|float|text|font|bg|border|rounded|shadow|flex|grid|items|justify|align|gap|space|leading|hidden|visible|img|f[cswz]|l[hs]|d|w|h|[mp][trblxy]?)-.*|(?:col|span|fs?|w|h|[mp][trblxy]?)\d+)$/i;
+  /^(?:clear(?:fix)?|cf|f[lr]|left|right|center|bold|c?(?:red|gr[ae]y|blue|green|black|white)|line-?clamp.*|[a-z]{1,3}-[a-z\d]{1,2}|[a-z]|(?:upper|lower)case|capitalize|italic|underline|antialiased|transition|border|rounded|shadow|columns?|flex|grid|block|inline|hidden|relative|absolute|truncate|ellipsis|small|lazy(?:load)?|container|wrap(?:per)?|inner|row|(?:col|span|pull|float|text|font|color|bg|border|rounded|shadow|flex|grid|items|justify|align|gap|space|whitespace|tracking|object|aspect|overflow|cursor|duration|transition|opacity|inset|shrink|min|max|leading|hidden|visible|img|f[cswz]|l[hs]|d|w|h|[mp][trblxy]?)-.*|(?:col|span|fs?|w|h|[mp][trblxy]?)\d+)$/i;
 
 /** Whether a build tool or a database made the name up, so that it will differ on another day or another page. */
 export function isGenerated(name: string): boolean {
@@ -32,7 +32,7 @@ export const isState = (name: string) => STATE.test(name);
 
 /** The start of a class such as `Card_title__3xK9a`, which stays when a new build changes the hash. */
 export function stemOf(name: string): string | undefined {
-  const stem = /^[A-Za-z]{4,}(?:[-_]+[A-Za-z]{3,})*?[-_]+(?=[\w-]{5,8}$)/.exec(name)?.[0];
+  const stem = /^[A-Za-z]{3,}(?:[-_]+[A-Za-z]{3,})*?[-_]+(?=[\w-]{5,8}$)/.exec(name)?.[0];
   return stem && isGenerated(name) && !isGenerated(stem) && !/^\d+$/.test(name.slice(stem.length)) ? stem : undefined;
 }
 
@@ -62,6 +62,13 @@ export const wordsOf = (name: string) =>
     .toLowerCase()
     .replace(/[^\p{L}\d]+/gu, ' ')
     .trim();
+
+/** What each class of an element says of its content, as words. */
+export const meaningsOf = (element: Node) =>
+  [
+    ...classesOf(element).filter((name) => !isAboutLooks(name)),
+    ...writtenClasses(element).flatMap((name) => stemOf(name) ?? []),
+  ].map(wordsOf);
 
 /** What an element's class and id say of it, as words. */
 export const hintsOf = (element: Node) =>

@@ -7,6 +7,8 @@ import { Kind } from '../page/tree.js';
 export const isElement = (node: Node | null | undefined): node is Node => node?.kind === Kind.Element;
 export const isHeading = (node: Node) => /^h[1-6]$/.test(node.name);
 export const isCell = (node: Node) => node.name === 'td' || node.name === 'th';
+/** As a price is, once it has been lowered. */
+export const isStruck = (node: Node) => lineage(node).some(({ name }) => /^(?:del|s|strike)$/.test(name));
 export const childElements = (node: Node) => node.children.filter(isElement);
 /** With the element itself. */
 export const siblingsOf = (element: Node) => familyOf(element).elements;

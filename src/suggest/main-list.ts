@@ -12,7 +12,7 @@ import {
   shareOf,
   sumOf,
 } from './elements.js';
-import { featuresOf, isHeadingRow } from './likeness.js';
+import { featuresOf, isBuiltAlike, isHeadingRow } from './likeness.js';
 import { kindOf, outlineOf, repeatsIn } from './repeats.js';
 import { SIBLING_REACH } from './row-selector.js';
 import type { Survey } from './survey.js';
@@ -83,8 +83,12 @@ const totalOf = (worth: number, count: number) => worth * (count - 1) ** Math.mi
 /** Leaves out headings, pagers and advertisements: what lacks the things that nearly all the others have. */
 function withoutOddOnes(survey: Survey, all: Node[]): Node[] {
   let rows = all.filter((row, at) => !((at === 0 || row.parent !== all[at - 1]?.parent) && isHeadingRow(row)));
-  if (shareOf(rows, (row) => survey.of(row).hasLink) >= 0.7 && rows[0]?.name !== 'tr')
-    rows = rows.filter((row) => survey.of(row).hasLink);
+  const linked = rows.filter((row) => survey.of(row).hasLink);
+  const [model] = linked;
+  if (model && linked.length >= 0.7 * rows.length && model.name !== 'tr')
+    rows = rows.filter((row) => survey.of(row).hasLink || (survey.of(row).parts > 1 && isBuiltAlike(row, model)));
+  if (rows[0]?.name === 'a' && shareOf(rows, (row) => survey.of(row).hasDate) >= 0.6)
+    rows = rows.filter((row) => survey.of(row).hasDate || survey.of(row).parts > 0);
   if (rows[0]?.name === 'tr') {
     const cellsOf = (row: Node) => row.children.filter(isCell).length;
     const usual = bestOf(
@@ -115,6 +119,13 @@ function alternates(rows: Node[]): boolean {
   return rows.length >= 6 && meanOf(outlines.slice(2).map(isInStep), Number) > 0.7;
 }
 
+/** A whole item like the one beside it, as opposed to one value of a table's row. */
+function isCellOfGrid(cell: Node): boolean {
+  const beside = neighbour(cell, 'previous') ?? neighbour(cell, 'next');
+  const isLike = (other: Node) => lineOf(other) === '' || isBuiltAlike(cell, other);
+  return featuresOf(cell).size > 1 && (beside === undefined || isLike(beside));
+}
+
 function judge(survey: Survey, candidates: Node[]): List {
   const rows = withoutOddOnes(survey, candidates);
   const [first] = rows;
@@ -134,7 +145,7 @@ function judge(survey: Survey, candidates: Node[]): List {
     1.5 * (worths.toSorted((a, b) => a - b)[worths.length >> 1] as number),
   );
   const variety = new Set(sample.map((row) => lineOf(row) || linkAt(row)?.attribute('href'))).size / sample.length;
-  const isColumns = isCell(first) && shareOf(sample, (cell) => featuresOf(cell).size > 1) < 0.8;
+  const isColumns = isCell(first) && shareOf(sample, isCellOfGrid) < 0.8;
   // The regions of a page each have a name of their own.
   const areRegions = new Set(sample.map((row) => kindOf(row).replace(/\d+/g, ''))).size > 0.7 * sample.length;
   const areDefinitions =
@@ -151,6 +162,21 @@ function likeParts(survey: Survey, parts: Node[][]): Node[] {
   const hasDates = (part: Node[]) => shareOf(part, (row) => survey.of(row).hasDate) > 0.5;
   const [least, isDated] = [0.4 * (worths.get(best) as number), hasDates(best)];
   return parts.filter((part) => (worths.get(part) as number) >= least && hasDates(part) === isDated).flat();
+}
+
+/** Rows that are all built the same score best, but one that has a badge or lacks a picture is a row too. */
+function completes(survey: Survey, whole: List, part: List): boolean {
+  if (whole.rows.length <= part.rows.length || whole.score < 0.7 * part.score) return false;
+  const known = new Set(part.rows);
+  const more = whole.rows.filter((row) => !known.has(row));
+  const parents = new Set(part.rows.map(({ parent }) => parent));
+  const [model] = part.rows as [Node];
+  const belongs = (row: Node) => kindOf(row) === kindOf(model) && survey.of(row).hasLink;
+  return (
+    more.length === whole.rows.length - known.size &&
+    more.every(belongs) &&
+    more.some(({ parent }) => parents.has(parent))
+  );
 }
 
 /** The lists that `isWanted` accepts. The first is likeliest to be what the page is about. */
@@ -174,5 +200,10 @@ export function findLists(survey: Survey, isWanted: (rows: Node[]) => boolean = 
   const judged = finalists
     .map(({ rows }) => judge(survey, rows))
     .filter(({ rows, score }) => score > 0 && isWanted(rows));
-  return judged.sort((a, b) => b.score - a.score);
+  const [best, ...others] = judged.sort((a, b) => b.score - a.score);
+  if (best === undefined) return [];
+  const whole = others.find((list) => completes(survey, list, best));
+  return whole
+    ? [{ ...whole, score: best.score }, best, ...others.filter((list) => list !== whole)]
+    : [best, ...others];
 }

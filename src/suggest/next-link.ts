@@ -1,13 +1,15 @@
 import { cssStep } from '../import/draft.js';
 import type { Node } from '../page/node.js';
 import { escapeRegex } from '../rule/regex.js';
-import { classesOf, hintsOf, isState, isUsable, wordsOf, writtenClasses } from './class-names.js';
+import { classesOf, hintsOf, isAboutLooks, isState, isUsable, wordsOf, writtenClasses } from './class-names.js';
 import { compoundsOf, containing, quoted, tagOf } from './compounds.js';
 import { bestOf, elementsIn, isLink, lineage, lineOf, select, siblingsOf } from './elements.js';
 import { selectorOfOne } from './page-selector.js';
 
 const NEXT_WORDS =
-  /^[\s[<【]*(?:[下后後]一?[页頁]|次のページ|次へ|다음(?: 페이지)?|next(?: page| \d+| results)?|older(?: posts| entries)?|more results|weiter|nächste(?: seite)?|(?:page )?suivante?|siguiente|próxim[ao]|successiv[ao]|volgende|далее|следующая)[\s\]】>›»→]*$/i;
+  /^[\s[<【«‹←]*(?:[下后後]一?[页頁]|次のページ|次へ|다음(?: 페이지)?|next(?: page| \d+| results)?|older(?: posts| entries| articles)?|more results|weiter|nächste(?: seite)?|(?:page )?suivante?|siguiente|próxim[ao]|successiv[ao]|volgende|далее|следующая)[\s\]】>›»→]*$/i;
+/** This may as well lead to a section, unless it stands below the rows and its address has a number. */
+const MORE = /^(?:(?:load|show) )?more\W*$|^加载更多$/i;
 const ARROW = /^[>›→❯▶]$/;
 const DOUBLE_ARROW = /^(?:»|>>)$/;
 const PAGER = /pag(?:e|er|es|ing|ination|inator|enav|ebar|elist)\b|\bfenye\b/;
@@ -16,7 +18,7 @@ const DECLARED = 'link[rel~=next]';
 const WORDED = 4;
 /** In nodes after the last row. */
 const PAGER_REACH = 150;
-const SAYS_NEXT = /next(?!js)/;
+const SAYS_NEXT = /next(?!js)|(?<!double.)(?:chevron|arrow|angle|caret).right/;
 const BARE_NUMBER = String.raw`(^|\s)\[?\d+\]?[\s|]*$`;
 
 const numberOf = (node: Node) => Number(/^[[(【第 ]*(\d{1,5})[\])】页 ]*$/.exec(lineOf(node))?.[1]);
@@ -117,7 +119,9 @@ function namesOf(link: Node): string[] {
     ...(file ? [`a:has(img[src*=${quoted(file)}])`] : []),
     ...(text === ''
       ? elementsIn(link, 4).flatMap((node) =>
-          classesOf(node).map((name) => (node === link ? `a.${name}` : `a:has(.${name})`)),
+          classesOf(node)
+            .filter((name) => !isAboutLooks(name))
+            .map((name) => (node === link ? `a.${name}` : `a:has(.${name})`)),
         )
       : []),
   ];
@@ -148,6 +152,7 @@ function sureness(link: Node): number {
   const isRelated = /\bnext\b/i.test(link.attribute('rel') ?? '');
   const isNamed =
     !/\p{L}/u.test(text) && [link.parent as Node, ...elementsIn(link, 3)].some((node) => SAYS_NEXT.test(hintsOf(node)));
+  if (MORE.test(text) && !isRelated) return /\d/.test(link.attribute('href') ?? '') ? 1 : 0;
   const number = numberOf(link);
   if (!(isWorded || isRelated || isNamed || ARROW.test(text) || DOUBLE_ARROW.test(text) || number >= 2)) return 0;
   const isInPager = pagerAround(link) !== undefined;

@@ -14,6 +14,7 @@ const LONG_TEXT = 600;
 const SHORTEST_NOTICE = 20;
 /** What a product's own price and headline weigh against a list of others. */
 const PRODUCT_WEIGHT = 1000;
+const LONG_TABLE = 20;
 
 const isInMargin = (survey: Survey, rows: Node[]) => survey.of(rows[0]?.parent).prominence < 1;
 
@@ -44,8 +45,16 @@ export function holdsRecords(survey: Survey, rows: Node[]): boolean {
   return areEntries(survey, rows) || (rows.length > 2 && all < LONG_TEXT * sample.length);
 }
 
+/** A long table says much in few words. Below a dated headline, it is a notice's attachment. */
+function isTableOfData(survey: Survey, rows: Node[], single: SinglePage): boolean {
+  const [first] = rows as [Node];
+  if (first.name !== 'tr' || rows.length < LONG_TABLE || single.isDated || single.isProduct) return false;
+  return !isInMargin(survey, rows) && 2 * sumOf(rows, (row) => survey.of(row).text) > single.prose;
+}
+
 /** Articles and products have lists beside them, and lists have introductions. */
 export function outweighs(survey: Survey, { rows, score }: List, single: SinglePage): boolean {
+  if (isTableOfData(survey, rows, single)) return true;
   const isPaged = !isInMargin(survey, rows) && findNext(survey.root, rows).isAtEnd;
   const arePriced = shareOf(sampleOf(rows), (row) => survey.of(row).hasPrice) > 0.7;
   const signsOfArticle = (single.saysArticle ? 3 : 1) * (single.isDated ? 3 : 1);

@@ -49,11 +49,13 @@ function filtersFor(row: Node, strangers: Node[]): Choice[] {
     ...elementsIn(stranger, 4)
       .slice(1)
       .map((element) => `:has(${compoundsOf(element)[0]?.text})`),
+    // Among links to files, those that sort the list or lead up.
+    ...(/^[?/.]/.exec(stranger.attribute('href') ?? '') ?? []).map((start) => `[href^="${start}"]`),
   ]);
   const own = row.attributes.filter(({ name }) => isUsable(name) && name !== 'style');
   return cheapestFirst([
     // Every row will have its link and its heading; a badge may be there only today.
-    ...inside.map(({ text, cost }) => ({ text: `:has(${text})`, cost: /^(?:a|h\d)$/.test(text) ? 0.8 : cost })),
+    ...inside.map(({ text, cost }) => ({ text: `:has(${text})`, cost: /^(?:a|td|h\d)$/.test(text) ? 0.8 : cost })),
     ...theirs.map((text) => ({ text: `:not(${text})`, cost: 1.5 })),
     ...own.map(({ name }) => ({ text: `[${name}]`, cost: 1.6 })),
     ...['a[href]', 'td + td', 'td + td + td'].map((text) => ({ text: `:has(${text})`, cost: 1.7 })),
@@ -164,9 +166,16 @@ export function selectorOfAll(targets: Node[]): string {
   // A class that a few more elements have is a better guide than a long way down to just these.
   const [named] = owns.filter(({ text }) => /^\w*\./.test(text));
   if (named && select(named.text, first.root).length <= targets.length * 1.25) return named.text;
-  if (exact !== undefined) return exact;
+  const long = exact ?? pathToAll(targets, owns[0] as Choice);
+  const matched = new Set(select(long, first.root));
+  const loose = search(targets, owns, (node) => !matched.has(node));
+  return loose !== undefined && loose.length < long.length ? loose : long;
+}
+
+function pathToAll(targets: Node[], own: Choice): string {
+  const [first] = targets as [Node];
   const holder = targets.length > 1 ? commonAncestor(first, targets.at(-1) as Node) : (first.parent as Node);
   const between = lineage(first, holder).slice(1).reverse().map(tagOf);
-  const path = { text: [pathTo(holder), ...between, owns[0]?.text].filter(Boolean).join(' > '), cost: 0 };
-  return matching(path, targets) ? path.text : `${pathTo(holder)} ${owns[0]?.text}`;
+  const path = { text: [pathTo(holder), ...between, own.text].filter(Boolean).join(' > '), cost: 0 };
+  return matching(path, targets) ? path.text : `${pathTo(holder)} ${own.text}`;
 }

@@ -69,7 +69,8 @@ export function pickField(node: Node, rows: Node[] | undefined, options: FieldOp
     html: () => ['html'],
   }[read]();
   const chain = lead.length > 0 ? [...lead, { css: selector }, ...steps] : chainOf(selector, steps);
-  const name = read === 'link' || read === 'image' ? read : nameOfText(element, found.map(lineOf).filter(Boolean), row);
+  const name =
+    read === 'link' || read === 'image' ? read : nameOfText(element, found.map(lineOf).filter(Boolean), row, taken);
   const plural = all ? (PLURALS.get(name) ?? name) : name;
   return { name: unusedName(plural, taken), field: all ? { get: chain, all } : chain };
 }

@@ -6,10 +6,9 @@ import type { Node } from '../page/node.js';
 import { escapeRegex } from '../rule/regex.js';
 import { childElements, lineOf, shareOf, squeezed } from './elements.js';
 import { nameFromLabel, sharedLabel } from './field-names.js';
-import { SPLIT_DATES, shapeOf } from './shapes.js';
+import { SPLIT_DATES, shapeOf, unitOf } from './shapes.js';
 
 const dates = new DateReader({});
-const COUNT = /^(\d[\d.,]*[万亿kK]?) ?(\p{L}{1,12}?)s?$/u;
 
 /** A selector alone where that is enough. */
 export const chainOf = (selector: string, steps: Steps) =>
@@ -34,7 +33,7 @@ export function conversionOf(texts: string[], language?: string): Steps {
   if (split) return ['text', { replace: split.replace }, 'date'];
   if (texts.every((text) => shapeOf(text) === 'date' && isReadableDate(text))) return ['date'];
   // "14 reviews" is a count if all the others are of reviews too.
-  const units = new Set(texts.map((text) => COUNT.exec(text)?.[2]));
+  const units = new Set(texts.map(unitOf));
   const areCounts = texts.length > 2 && units.size === 1 && !units.has(undefined);
   const areNumbers = areCounts || texts.every((text) => /price|number/.test(shapeOf(text)));
   // As numbers, versions 3.1 and 3.10 would be the same.
@@ -98,8 +97,8 @@ export function labelledParts(texts: string[]): { name: string; steps: Steps }[]
   if (labels.length < 2 || !texts.every((text) => text.length < 200 && labelsIn(text).join() === labels.join()))
     return [];
   return labels.map((label, at) => {
-    const end = at + 1 < labels.length ? `[\\s|]*${escapeRegex(labels[at + 1] as string)}` : '$';
-    const regex = `${escapeRegex(label)}\\s*(.*?)${end}`;
+    const value = at + 1 < labels.length ? `(.*?)[\\s|]*${escapeRegex(labels[at + 1] as string)}` : '(.*)';
+    const regex = `${escapeRegex(label)}\\s*${value}`;
     const values = texts.flatMap((text) => new RegExp(regex).exec(text)?.[1] || []);
     return { name: nameFromLabel(label) ?? 'text', steps: [{ regex }, ...conversionOf(values)] };
   });

@@ -14,7 +14,7 @@ import {
   shareOf,
   widthOf,
 } from './elements.js';
-import { nameOfText, unusedName } from './field-names.js';
+import { isMarkedAsTitle, nameOfText, unusedName } from './field-names.js';
 import { likeElements } from './likeness.js';
 import { pickField } from './pointing.js';
 import { chainOf, conversionOf, imageSteps, labelledParts, textSteps } from './readings.js';
@@ -25,6 +25,11 @@ import type { Survey } from './survey.js';
 import { dateCut, ownLineOf, type Spot, spotsIn } from './values.js';
 
 const MOST_FIELDS = { table: 40, other: 12 };
+
+function dateSteps(texts: string[]) {
+  const cut = dateCut(texts);
+  return cut && [cut, ...conversionOf(texts.map((text) => new RegExp(cut.regex).exec(text)?.[0] as string))];
+}
 
 /** Finds the fields of a list's rows. */
 export class RowFields {
@@ -60,9 +65,7 @@ export class RowFields {
     const inLink = link ? spotsIn(survey, link.element) : [];
     const marked = (top: Node) => {
       const inside = elementsIn(top, 100).filter((node) => survey.of(node).text > 0);
-      const named = inside.filter(
-        (node) => /\b(?:title|tit|headline)$/.test(hintsOf(node)) && spotsIn(survey, node).length === 1,
-      );
+      const named = inside.filter((node) => isMarkedAsTitle(node) && spotsIn(survey, node).length === 1);
       return [...named, ...inside.filter(isHeading)].map((element) => ({ element, isOwnText: false }));
     };
     const candidates = [
@@ -116,13 +119,17 @@ export class RowFields {
   }
 
   private consider({ element, isOwnText }: Spot, top: Node): void {
-    if (this.covered.has(element) || (!isOwnText && this.addGroup(element, top))) return;
+    if (this.covered.has(element)) return;
     const column = this.list.columnAt(element);
     const { selector, found } = column;
+    // This row may have one tag where others have several.
+    const grouped = [element, ...found].find((node) => likeElements(node, this.list.topOf(node)).length > 1);
+    if (!isOwnText && grouped && this.addGroup(grouped, this.list.topOf(grouped) ?? top)) return;
     const texts = found.map(isOwnText ? ownLineOf : lineOf).filter((text) => shapeOf(text) !== 'blank');
-    const name = nameOfText(element, texts, top);
+    const name = nameOfText(element, texts, top, [...this.fields.keys()]);
     // What every row says is a label or a button, unless a table has a column for it.
-    const isConstant = new Set(texts).size === 1 && texts.length > 1 && !/^(?:date|price)$/.test(name);
+    const isValue = /date|price/.test(shapeOf(texts[0] ?? '')) || (element.name === 'time' && !isOwnText);
+    const isConstant = new Set(texts).size === 1 && texts.length > 1 && !isValue;
     const isWorthless =
       this.list.fillOf(texts) < LEAST_FILL ||
       (isConstant && !(isCell(element) && !isOwnText)) ||
@@ -144,8 +151,7 @@ export class RowFields {
   /** The steps to a date that shares its line with other words, if the rows have no other. */
   private dateWithin(texts: string[]) {
     if (this.fields.has('date') || shareOf(texts, (text) => shapeOf(text) === 'date') > 0.5) return undefined;
-    const cut = dateCut(texts);
-    return cut && [cut, ...conversionOf(texts.map((text) => new RegExp(cut.regex).exec(text)?.[0] as string))];
+    return dateSteps(texts);
   }
 
   /** Tags and the like: a run of like elements whose length differs from row to row. */
@@ -160,7 +166,7 @@ export class RowFields {
       return false;
     const compiled = new CssSelector(selectorInRows(element, this.list.rows, group) as string);
     const found = this.list.sample.map((row) => compiled.select(row)).filter((nodes) => nodes.length > 0);
-    const { name, field } = pickField(element, this.list.rows, { all: true });
+    const { name, field } = pickField(element, this.list.rows, { all: true, taken: [...this.fields.keys()] });
     const isTags = lineage(element, top).some((node) => /\b(?:tags?|keywords)\b/.test(hintsOf(node)));
     if (new Set(found.map(({ length }) => length)).size < 2 && !isTags) return false;
     this.cover([...group, ...found.flat()]);
@@ -175,7 +181,11 @@ export class RowFields {
       next?.kind === Kind.Text && shapeOf(lineOf(next)) !== 'blank' ? lineOf(next) : [],
     );
     if (this.list.fillOf(texts) < 0.8 || varietyOf(texts) < 0.1) return;
-    const name = shareOf(texts, (text) => shapeOf(text) === 'date') > 0.6 ? 'date' : 'text';
-    this.add(name, ['./following-sibling::node()[1]', ...conversionOf(texts)]);
+    const after = './following-sibling::node()[1]';
+    const areDates = shareOf(texts, (text) => shapeOf(text) === 'date') > 0.6;
+    const conversion = conversionOf(texts);
+    const cut = conversion.length > 0 || this.fields.has('date') ? undefined : dateSteps(texts);
+    if (cut) this.add('date', [after, 'text', ...cut]);
+    else this.add(areDates ? 'date' : 'text', [after, ...conversion]);
   }
 }

@@ -18,7 +18,7 @@ import {
 } from './elements.js';
 import { featuresOf } from './likeness.js';
 import { followersOf } from './main-list.js';
-import { selectorInRows } from './row-selector.js';
+import { seatOf, selectorInRows } from './row-selector.js';
 import { isShownAddress } from './shapes.js';
 
 /** One thing in all the rows. */
@@ -32,6 +32,8 @@ export interface Column {
 const MODELS = 4;
 export const LEAST_FILL = 0.3;
 const SMALLEST_PICTURE = 33;
+/** Links to what a row belongs to, and not to the row's own page. */
+const SIDE_LINK = /\b(?:tags?|keywords?|authors?|byline|user(?:name)?|company|category|cat)\b/;
 
 export const varietyOf = (values: unknown[]) => new Set(values).size / (values.length || 1);
 
@@ -67,6 +69,11 @@ export class RowSample {
     return hasFollowers && row !== this.rows.at(-1) ? [row, ...followersOf(row, this.rowSet)] : [row];
   }
 
+  /** The row, or the sibling of a row, that an element lies in. */
+  topOf(element: Node): Node | undefined {
+    return seatOf(element, this.rowSet)?.top;
+  }
+
   columnAt(element: Node): Column {
     const selector = selectorInRows(element, this.rows) as string;
     const compiled = new CssSelector(selector);
@@ -80,30 +87,36 @@ export class RowSample {
     const links = this.models
       .slice(0, 2)
       .flatMap((row) => this.spanOf(row).flatMap((top) => elementsIn(top, 300).filter(isLink).slice(0, 8)));
-    const scoreOf = ({ element, found }: Column) => {
-      const hrefs = found.filter(isLink).map((link) => link.attribute('href'));
-      const isHeadline = [...lineage(element).slice(0, 3), ...elementsIn(element, 10)].some(
+    const ownShareOf = ({ found }: Column) =>
+      this.fillOf([...new Set(found.filter(isLink).map((link) => link.attribute('href')))]);
+    const isHeadline = ({ element }: Column) =>
+      [...lineage(element).slice(0, 3), ...elementsIn(element, 10)].some(
         (node) => isHeading(node) || /\b(?:title|tit|headline|subject)\b/.test(hintsOf(node)),
       );
+    const isAside = (column: Column) =>
+      !isHeadline(column) &&
+      lineage(column.element, this.topOf(column.element))
+        .slice(0, 2)
+        .some((node) => SIDE_LINK.test(hintsOf(node)));
+    const scoreOf = (column: Column) => {
+      const { found } = column;
       const texts = found.map(lineOf);
       const isAddress = shareOf(texts, isShownAddress) > 0.5;
       const width = Math.min(meanOf(texts, widthOf), 50) * varietyOf(texts) * (isAddress ? 0.3 : 1);
-      return this.fillOf([...new Set(hrefs)]) * (10 + width + (isHeadline ? 40 : 0));
+      return ownShareOf(column) * (isAside(column) ? 5 : 10 + width + (isHeadline(column) ? 40 : 0));
     };
     const best = bestOf(
       links.map((link) => this.columnAt(link)),
       scoreOf,
     );
-    return best && this.fillOf([...new Set(best.found.map((link) => link.attribute('href')))]) >= 0.5
-      ? best
-      : undefined;
+    return best && ownShareOf(best) >= (isAside(best) ? 1 : 0.5) ? best : undefined;
   }
 
   /** `areCards`: the rows offer things, so their pictures count even if all are the same stand-in. */
   findImage(areCards: boolean): Column | undefined {
     const isPicture = (node: Node) =>
       node.name === 'img' &&
-      !/icon/.test(hintsOf(node)) &&
+      !/(?<![a-z])icon/.test(`${hintsOf(node)} ${imageAddress(node)}`) &&
       !(Number.parseInt(node.attribute('width') ?? '', 10) < SMALLEST_PICTURE);
     const images = this.models.flatMap((row) =>
       this.spanOf(row).flatMap((top) => elementsIn(top, 300).filter(isPicture).slice(0, 2)),

@@ -2,7 +2,18 @@ import { CssSelector } from '../page/css/selector.js';
 import type { Node } from '../page/node.js';
 import { classesOf } from './class-names.js';
 import { byLabel, type Choice, cheapestFirst, compoundsOf, joined, placesOf, tagOf } from './compounds.js';
-import { bestOf, isCell, lineage, lineOf, meanOf, neighbour, sampleOf, siblingsOf, widthOf } from './elements.js';
+import {
+  bestOf,
+  isCell,
+  isStruck,
+  lineage,
+  lineOf,
+  meanOf,
+  neighbour,
+  sampleOf,
+  siblingsOf,
+  widthOf,
+} from './elements.js';
 import { shapeOf } from './shapes.js';
 
 const MOST_CHOICES = 80;
@@ -10,6 +21,7 @@ const MOST_CHOICES = 80;
 export const SIBLING_REACH = 4;
 /** One point of cost is worth this share of the rows. */
 const COST_WEIGHT = 0.02;
+const UNSTRUCK = { text: ':not(del *, s *)', cost: 1 };
 
 /** Where an element lies: in `top`, which is the row or one of the siblings after it. */
 interface Seat {
@@ -55,7 +67,11 @@ function choicesFor(element: Node, seat: Seat, isForAll: boolean): Choice[] {
     ...placesOf(node),
     ...byLabel(node),
   ];
-  const owns = isForAll ? compoundsOf(element) : waysTo(element, 6);
+  const plain = isForAll ? compoundsOf(element) : waysTo(element, 6);
+  // In a row on sale, the old price comes first and looks the same.
+  const unstruck =
+    shapeOf(lineOf(element)) === 'price' ? plain.slice(0, 2).map((one) => joined(one, '', UNSTRUCK)) : [];
+  const owns = [...plain, ...unstruck];
   const between = lineage(element, seat.top).slice(1);
   const direct = (choice: Choice) => ({ text: `> ${choice.text}`, cost: choice.cost + 0.4 });
   const choices = owns.flatMap((own) => [
@@ -68,8 +84,9 @@ function choicesFor(element: Node, seat: Seat, isForAll: boolean): Choice[] {
       }),
     ),
   ]);
+  const isOnly = (node: Node) => siblingsOf(node).every((sibling) => sibling === node || sibling.name !== node.name);
   const steps = lineage(element, seat.top).map((node) =>
-    isForAll && node === element ? tagOf(node) : (placesOf(node)[0] as Choice).text,
+    (isForAll && node === element) || isOnly(node) ? tagOf(node) : (placesOf(node)[0] as Choice).text,
   );
   const path = { text: `> ${steps.reverse().join(' > ')}`, cost: 3.2 * steps.length + 1 };
   // A bare `a` or `td` is right only by luck once a row has another.
@@ -83,6 +100,10 @@ function choicesFor(element: Node, seat: Seat, isForAll: boolean): Choice[] {
 const overlap = (a: string[], b: string[]) =>
   a.length + b.length === 0 ? 1 : (2 * a.filter((one) => b.includes(one)).length) / (a.length + b.length);
 
+/** As `user` and `user-admin` are. */
+const areVariants = (a: string[], b: string[]) =>
+  a.some((one) => b.some((other) => one.startsWith(`${other}-`) || other.startsWith(`${one}-`)));
+
 /** From -1 to 1: whether another element plays the part in its row that this one plays in its own. */
 function likenessTo(model: Node, rows: Set<Node>): (other: Node) => number {
   const describe = (element: Node) => {
@@ -90,20 +111,28 @@ function likenessTo(model: Node, rows: Set<Node>): (other: Node) => number {
     const text = lineOf(element);
     const cell = line.find(isCell);
     return {
+      tag: element.name,
       classes: classesOf(element),
       around: line.slice(1).flatMap((node) => [node.name, ...classesOf(node)]),
       column: cell && siblingsOf(cell).indexOf(cell),
       shape: shapeOf(text),
+      isStruck: isStruck(element),
       width: widthOf(text) + 4,
     };
   };
   const own = describe(model);
   const known = new Map<Node, number>();
   const compare = (other: ReturnType<typeof describe>) => {
-    const isNamedAlike = own.classes.length > 0 && own.classes.some((name) => other.classes.includes(name));
+    if (own.isStruck !== other.isStruck) return -1;
+    const isNamedAlike = own.classes.some((name) => other.classes.includes(name));
     const signs = [
-      isNamedAlike ? 1 : overlap(own.classes, other.classes),
+      isNamedAlike || own.classes.length + other.classes.length === 0
+        ? 1
+        : areVariants(own.classes, other.classes)
+          ? 0.7
+          : 0,
       Math.max(isNamedAlike ? 0.6 : 0, overlap(own.around, other.around)),
+      own.tag === other.tag ? 1 : 0.5,
       own.shape === other.shape || other.shape === 'blank' ? 1 : 0.3,
       own.column === other.column || isNamedAlike ? 1 : 0.3,
       Math.min(own.width / other.width, other.width / own.width) ** 0.15,

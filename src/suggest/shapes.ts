@@ -5,7 +5,7 @@ import { widthOf } from './elements.js';
 export type Shape = 'blank' | 'date' | 'price' | 'number' | 'words';
 
 const OTHER_DATES =
-  /(?<![\d.])\d\d?[./-]\d\d?[./-](?:19|20)\d\d(?!\d)|(?<![\d.-])(?:0[1-9]|1[0-2])[-/][0-3]\d(?![\d-])|\d\d?月\d\d?日|\d+ ?(?:秒|分钟|分鐘|小时|小時|天|周|个月|年)前|[今昨前]天 ?\d|\d+ (?:sec|min|hour|day|week|month|year)[a-z]* ago|^(?:刚刚|昨天|yesterday|just now)$/i;
+  /(?<![\d.])\d\d?[./-]\d\d?[./-](?:19|20)\d\d(?!\d)|(?<![\d.-])(?:0[1-9]|1[0-2])[-/][0-3]\d(?![\d-])|\d\d?-[a-z]{3}-(?:19|20)\d\d|\d\d?月\d\d?日|\d+ ?(?:秒|分钟|分鐘|小时|小時|天|周|个月|年)前|[今昨前]天 ?\d|\d+ (?:sec|min|hour|day|week|month|year)[a-z]* ago|^(?:刚刚|昨天|yesterday|just now)$/i;
 /** Room beside a date for a label, a weekday and a time. */
 const AROUND_DATE = 20;
 const PRICE = /^(?:\D{0,8}\p{Sc} ?\d[\d.,]*\D{0,12}|\D{0,6}\d[\d., ]*(?:\p{Sc}|[万亿]?元|USD|EUR|GBP)\D{0,3})$/u;
@@ -23,6 +23,9 @@ export const isSplitDate = (text: string) => SPLIT_DATES.some(({ pattern }) => p
 /** As search engines show it under a result. */
 export const isShownAddress = (text: string) =>
   /^(?:https?:\/\/)?[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?:\/\S*| ›.*)?$/.test(text);
+
+/** What a text such as `14 reviews` counts, in the singular. */
+export const unitOf = (text: string) => /^\d[\d.,]*[万亿kK]? ?(\p{L}{1,12}?)s?$/u.exec(text)?.[1];
 
 export const dateIn = (text: string) => (ANY_DATE.exec(text) ?? OTHER_DATES.exec(text))?.[0];
 

@@ -1,7 +1,7 @@
 import type { Node } from '../page/node.js';
 import { Kind } from '../page/tree.js';
 import { hintsOf } from './class-names.js';
-import { bestOf, captionOf, isElement, isHeading, lineage, squeezed, widthOf } from './elements.js';
+import { bestOf, captionOf, isElement, isHeading, lineage, neighbour, squeezed, widthOf } from './elements.js';
 import { dateIn, shapeOf } from './shapes.js';
 
 /** What an element holds. Amounts of text are widths. */
@@ -29,7 +29,7 @@ const UNSEEN = /^(?:head|script|style|noscript|template|svg|select|textarea|ifra
 const MARGIN_TAGS = /^(?:nav|aside|footer)$/;
 const MARGIN_ROLES = /navigation|complementary|contentinfo|banner|menu|dialog/;
 const MARGIN_WORDS =
-  /\b(?:\w*(?:nav|navbar|navigation|menu|footer|sidebar)|foot|header|a?side|(?:bread)?crumbs?|related|recommend\w*|comments?|popular|trending|ads?|share|dropdown|modal|popup|cookie|friend\w*|pagination|pager|filters?|facets?)\b/;
+  /\b(?:\w*(?:nav|navbar|navigation|menu|footer|sidebar)|foot|header|a?side|(?:bread)?crumbs?|related|recommend\w*|comments?|references|footnotes?|popular|trending|ads?|share|dropdown|modal|popup|cookie|friend\w*|pagination|pager|filters?|facets?)\b/;
 /** The main column may be named for the sidebar beside it. */
 const SIDE_BY_SIDE = /\b(?:has|with|no) side|\bside\b.*\b(?:content|main)\b/;
 const PROMINENCE = { margin: 0.2, hidden: 0.3, besideMain: 0.5 };
@@ -84,6 +84,18 @@ export class Survey {
       if (child.kind === Kind.Text) {
         const text = squeezed(child.data);
         if (!/[\p{L}\p{N}]/u.test(text)) continue;
+        if (
+          text.length < 40 &&
+          child.previous?.name === 'a' &&
+          isOneOfLines(child.previous) &&
+          dateIn(text) !== undefined
+        ) {
+          // In `<a>Title</a> 2026-03-05<br>`, the date belongs to the link, and is no running text.
+          this.of(child.previous).hasDate = sum.hasDate = true;
+          sum.text += widthOf(text);
+          sum.parts++;
+          continue;
+        }
         ownWidth += widthOf(text);
         if (text.length > 60 || !/\d/.test(text)) continue;
         const shape = shapeOf(text);
@@ -114,6 +126,8 @@ export class Survey {
     return sum;
   }
 }
+
+const isOneOfLines = (link: Node) => link.parent?.name === 'pre' || neighbour(link, 'next')?.name === 'br';
 
 function add(sum: Contents, part: Contents): void {
   sum.text += part.text;

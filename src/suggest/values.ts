@@ -3,7 +3,7 @@ import { ownText } from '../page/text.js';
 import { Kind } from '../page/tree.js';
 import { classesOf, hintsOf } from './class-names.js';
 import { childElements, isCell, isHeading, lineOf, squeezed } from './elements.js';
-import { dateIn, isSplitDate } from './shapes.js';
+import { dateIn, isSplitDate, unitOf } from './shapes.js';
 import { isHidden, isUnseen, type Survey } from './survey.js';
 
 /** A place that holds one value. `isOwnText` if that is only the text between its children. */
@@ -24,6 +24,14 @@ export function isOneValue(survey: Survey, element: Node): boolean {
   const filled = childElements(element).filter((child) => survey.of(child).text > 0);
   if (filled.length === 0) return hasOwnText;
   if (text <= 12 && isSplitDate(lineOf(element))) return true;
+  // A number and what it counts.
+  if (
+    text <= 20 &&
+    filled.length === 2 &&
+    !survey.of(element).hasLink &&
+    /^\p{Ll}/u.test(unitOf(lineOf(element)) ?? '')
+  )
+    return true;
   // In `<a><span class=tag>News</span>Headline</a>` the span is a value of its own, unless it marks a searched word.
   const standsApart = (child: Node) =>
     classesOf(child).length > 0 &&

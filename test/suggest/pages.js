@@ -124,6 +124,42 @@ export const LISTS = {
     `<table>${times(8, (n) => `<tbody id="thread_10${n}"><tr><td class="icn"><a href="/a/${n}.html"><img src="f.gif"></a></td><th>${link(n, headline(n), 'class="xst"')}</th><td class="by"><cite><a href="/u/${n}">用户${n}</a></cite><em>${day(n)}</em></td><td class="num">${n}</td></tr></tbody>`)}</table>`,
     second,
   ],
+  'a forum with two busy columns': [
+    `<table>${times(8, (n) => `<tbody><tr><th>${link(n)}</th><td><cite><a href="/user/${n}">用户${n}</a></cite><em>${day(n)}</em></td><td><a href="/a/${n}.html">${n}</a><em>${n}9</em></td><td><cite><a href="/user/9${n}">访客${n}</a></cite><em><a href="/last/${n}">${day(n + 9)}</a></em></td></tr></tbody>`)}</table>`,
+    { ...second, author: '用户2' },
+  ],
+  'files in preformatted lines': [
+    `<pre><a href="?C=N">Name</a> <a href="../">../</a>\n${times(8, (n) => `<a href="tool-${n}.tar.gz">tool-${n}.tar.gz</a>   0${n}-Mar-2026 10:00   ${n}2345\n`)}</pre>`,
+    { title: 'tool-2.tar.gz', link: 'http://s.test/dir/tool-2.tar.gz', date: day(2) },
+  ],
+  'goods, some at a lowered price': [
+    times(
+      8,
+      (n) =>
+        `<div class="good">${link(n, english(n))}<p>${n % 3 === 2 ? '<del><b class="amount">£99.00</b></del>' : ''}<b class="amount">£${n}.50</b></p></div>`,
+    ),
+    { ...inEnglish, price: 2.5 },
+  ],
+  'cards under an empty link': [
+    times(
+      8,
+      (n) =>
+        `<div class="Job_card__9fKq1">${link(n, '', 'class="Job_cover__b7Yt3"')}<div class="Job_title__kP02x">${english(n)}</div><a class="Job_company__q1W9e" href="/firms/${n % 6}">Harbour Works ${n % 6}</a></div>`,
+    ),
+    { ...inEnglish, company: 'Harbour Works 2' },
+  ],
+  'counts with their units': [
+    times(
+      8,
+      (n) =>
+        `<div class="ask">${['votes', 'answers'].map((unit, at) => `<div class="figure"><span>${n + 10 * at}</span> <span>${unit}</span></div>`).join('')}<h3>${link(n, english(n))}</h3></div>`,
+    ),
+    { ...inEnglish, votes: 2, answers: 12 },
+  ],
+  'labels on a line that has another below it': [
+    times(8, (n) => `<div>${link(n)}<p>导演: 李${n} 主演: 王${n}<br>199${n} / 剧情</p></div>`),
+    { 导演: '李2', 主演: '王2' },
+  ],
   'pictures alone': [
     `<ul>${times(8, (n) => `<li>${link(n, `<img data-src="/i/${n}.jpg" alt="${headline(n)}">`)}</li>`)}</ul>`,
     { title: second.title, link: second.link, image: 'http://s.test/i/2.jpg' },

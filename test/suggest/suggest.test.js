@@ -47,6 +47,34 @@ describe('a list', () => {
     expect((await draft(framed(`<ul class="news">${rows}</ul>`))).rows).toBe('.news li');
   });
 
+  test.each([
+    ['<a href="?p=2">← Older posts</a>', true],
+    ['<a href="?p=2">Older</a>', true],
+    ['<a href="?p=2">Load more</a>', true],
+    ['<p class="pager"><a href="?p=2"><i class="icon-chevron-right"></i></a></p>', true],
+    ['<a href="/news/">More</a>', false],
+  ])('with %s below it has a next page: %s', async (pager, hasNext) => {
+    const { next } = await draft(LISTS['headings and paragraphs'][0] + pager);
+    expect(next !== undefined).toBe(hasNext);
+  });
+
+  test('does not take a tag for a row’s own page', async () => {
+    const tags = (n) => times(n % 4, (m) => `<a class="tag" href="/t/${n}${m}">topic ${n}${m}</a>`);
+    const { records } = await draft(
+      times(8, (n) => `<div><q>${sentences(n)}</q><b class="author">Ann ${n}</b><p>${tags(n)}</p></div>`),
+    );
+    expect(records).toHaveLength(8);
+    expect(records[1]).toEqual({ summary: sentences(2).trim(), author: 'Ann 2', tags: ['topic 21', 'topic 22'] });
+  });
+
+  test('in a long table outweighs its introduction and its references', async () => {
+    const { records } = await draft(`<h1>Towns</h1><div>${times(4, (n) => `<p>${sentences(n).repeat(3)}</p>`)}
+      <table><tr><th rowspan=2>Town<th colspan=2>People<tr><th>Men<th>Women</tr>${times(40, (n) => `<tr><td>Town number ${n}<td>${n}100<td>${n}200`)}</table>
+      <ol class="references">${times(12, (n) => `<li><a href="/r/${n}">${english(n)}</a> <i>Retrieved ${n} March 2026</i>`)}</ol></div>`);
+    expect(records).toHaveLength(40);
+    expect(records[1]).toMatchObject({ town: 'Town number 2', people: 2100 });
+  });
+
   test('says so if scripts open its rows and turn its pages', async () => {
     const rows = times(8, (n) => `<li><a href="javascript:show(${n})">${headline(n)}</a></li>`);
     const { records, notes, next } = await draft(`<ul>${rows}</ul><a href="javascript:go(2)">下一页</a>`);
@@ -89,6 +117,14 @@ describe('a page about one thing', () => {
       { title: headline(1), date: '2026-03-05', body: '各有关单位：\n现将名单予以公布，详见附件。' },
     ]);
   });
+
+  test.each(['Hay', 'hay — Bales', 'C#'])(
+    'a manual’s page gives its heading, %s, and not the manual’s name',
+    async (title) => {
+      const page = `<title>${title} — The Farm 3.1 handbook</title><h1>${title}<a href="#top">¶</a></h1><p>${sentences(1).repeat(4)}</p>`;
+      expect((await draft(page)).records[0].title).toBe(title);
+    },
+  );
 
   test('a product gives its own values, and not those of the others below it', async () => {
     expect((await draft(PRODUCT)).records).toEqual([
