@@ -18,7 +18,7 @@ import {
   siblingsOf,
   sumOf,
 } from './elements.js';
-import { shapeOf } from './shapes.js';
+import { dateIn, shapeOf } from './shapes.js';
 
 const FEATURE_REACH = 60;
 
@@ -121,9 +121,12 @@ export function rowsAround(a: Node, b: Node): Node[] | undefined {
   return rows.includes(rowA) && rows.includes(rowB) ? rows : [rowA, rowB].sort((x, y) => x.order - y.order);
 }
 
+const isDatedLink = ({ next }: Node) => next !== null && !isElement(next) && dateIn(lineOf(next)) !== undefined;
+
 /** A table's heading or footer has other cells than its rows, and a separator has no content. */
 function isPeer(node: Node, row: Node): boolean {
   if ((lineOf(node) === '' && lineOf(row) !== '') || isHeadingRow(node)) return false;
+  if (row.name === 'a' && isDatedLink(row)) return isDatedLink(node);
   const cellsOf = (one: Node) =>
     childElements(one)
       .map(({ name }) => name)

@@ -1,7 +1,7 @@
 // Whether a page is about its best list, or about one thing that has a list beside it.
 import type { Node } from '../page/node.js';
 import { sampleOf, shareOf, sumOf } from './elements.js';
-import { isLabelledValue } from './likeness.js';
+import { isBuiltAlike, isLabelledValue } from './likeness.js';
 import type { List } from './main-list.js';
 import { findNext } from './next-link.js';
 import type { SinglePage } from './single-page.js';
@@ -31,6 +31,17 @@ export function areEntries(survey: Survey, rows: Node[]): boolean {
   return shareOf(sampleOf(rows), isEntry) > 0.7;
 }
 
+/** The sections of a text have a plain heading each, and little else in common. */
+function areSections(survey: Survey, rows: Node[]): boolean {
+  const isPlain = (row: Node) => {
+    const { hasHeading, hasLinkedHeading, hasDate, hasPrice, hasImage } = survey.of(row);
+    return hasHeading && !(hasLinkedHeading || hasDate || hasPrice || hasImage);
+  };
+  const lengths = rows.map((row) => survey.of(row).text);
+  const areAlike = rows.every((row) => isBuiltAlike(row, rows[0] as Node));
+  return shareOf(rows, isPlain) > 0.7 && !areAlike && Math.max(...lengths) > 3 * Math.min(...lengths);
+}
+
 /** As opposed to the paragraphs or sections of one text, or the properties of one thing. */
 export function holdsRecords(survey: Survey, rows: Node[]): boolean {
   const sample = sampleOf(rows);
@@ -41,6 +52,7 @@ export function holdsRecords(survey: Survey, rows: Node[]): boolean {
     return hasOwnText && prose > 2 * linked && row.name !== 'li' && !hasDate;
   };
   if (shareOf(sample, isLabelledValue) > 0.8 || shareOf(sample, isSentence) > 0.5) return false;
+  if (areSections(survey, sample)) return false;
   if (longest > LONG_TEXT && longest > 0.8 * all) return false;
   return areEntries(survey, rows) || (rows.length > 2 && all < LONG_TEXT * sample.length);
 }

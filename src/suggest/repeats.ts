@@ -1,7 +1,7 @@
 import type { Node } from '../page/node.js';
 import { classesOf, isAboutLooks, isUsable } from './class-names.js';
 import { childElements, groupsOf } from './elements.js';
-import type { Survey } from './survey.js';
+import { isDeclaredMargin, type Survey } from './survey.js';
 
 /** Pieces of a sentence, or no content at all. */
 const NEVER_ROWS = /^(?:br|hr|em|i|b|strong|u|sup|sub|code|img|input|label|option|th|thead|col|pre|body)$/;
@@ -39,7 +39,7 @@ export function* repeatsIn(survey: Survey): Generator<Node[][]> {
     for (const kind of groupsOf(children, (child) => [kindOf(child)]).values()) waiting.push(kind);
     if (children.length <= parents.length) continue;
     const seen = new Set<string>();
-    const eligible = children.filter(({ name }) => !NEVER_ROWS.test(name));
+    const eligible = children.filter((child) => !NEVER_ROWS.test(child.name) && !isDeclaredMargin(child));
     for (const group of groupsOf(eligible, groupingsOf).values()) {
       const identity = `${group.length} ${group[0]?.order} ${group.at(-1)?.order}`;
       const parts = [...groupsOf(group, ({ parent }) => [parent]).values()];

@@ -39,6 +39,8 @@ const SENTENCE_WIDTH = 50;
 const NOTHING = new Contents();
 
 export const isUnseen = (element: Node) => UNSEEN.test(element.name);
+export const isDeclaredMargin = (element: Node) =>
+  MARGIN_TAGS.test(element.name) || MARGIN_ROLES.test(element.attribute('role') ?? '');
 export const isHidden = (element: Node) =>
   element.hasAttribute('hidden') ||
   /display\s*:\s*none|visibility\s*:\s*hidden/i.test(element.attribute('style') ?? '');
@@ -144,7 +146,7 @@ function add(sum: Contents, part: Contents): void {
 }
 
 function prominenceOf(element: Node, isMost: boolean): number {
-  if (MARGIN_TAGS.test(element.name) || MARGIN_ROLES.test(element.attribute('role') ?? '')) return PROMINENCE.margin;
+  if (isDeclaredMargin(element)) return PROMINENCE.margin;
   if (isMost) return 1;
   const hints = element.hasAttribute('class') || element.hasAttribute('id') ? hintsOf(element) : '';
   if (element.name === 'header' || (MARGIN_WORDS.test(hints) && !SIDE_BY_SIDE.test(hints))) return PROMINENCE.margin;

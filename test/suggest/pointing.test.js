@@ -31,6 +31,13 @@ describe('rows', () => {
     expect(pickRows($('h3 a')[0], $('h3 a')[other])).toEqual({ rows: '.card', nodes: $('.card') });
   });
 
+  test('two files of a listing give the files, without the links above them', () => {
+    const $ = open(
+      `<pre><a href="?C=N">Name</a> <a href="../">Up</a>\n${times(3, (n) => `<a href="f${n}.gz">f${n}.gz</a> 2026-03-0${n}\n`)}</pre>`,
+    );
+    expect(pickRows($('a')[2], $('a')[4]).nodes).toHaveLength(3);
+  });
+
   test('headings and separators are no rows', () => {
     const $ = open(TABLE);
     const cells = $('td:contains(城区)');

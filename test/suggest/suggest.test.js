@@ -126,6 +126,20 @@ describe('a page about one thing', () => {
     },
   );
 
+  test('the sections of a reference page are no rows, nor are its bars of links', async () => {
+    const bar = (n) =>
+      `<div role="navigation"><h3>Navigation ${n}</h3>${times(4, (m) => `<a href="/${m}">${english(m)}</a>`)}</div>`;
+    const sections = [
+      '<pre>MOW field</pre>',
+      `<p>${sentences(1).repeat(4)}</p>`,
+      `<dl><dt>field<dd>${sentences(2)}</dl>`,
+      '<a href="/rake">RAKE</a>',
+    ];
+    const page = `<h1>MOW</h1><div>${times(4, (n) => `<div class="part"><h2>Part ${n}</h2>${sections[n - 1]}</div>`)}</div>`;
+    expect((await draft(page)).kind).toBe('article');
+    expect((await draft(`${bar(1)}<h1>MOW</h1><p>${sentences(1).repeat(2)}</p>${bar(2)}`)).kind).toBe('article');
+  });
+
   test('a product gives its own values, and not those of the others below it', async () => {
     expect((await draft(PRODUCT)).records).toEqual([
       { title: 'Oak rake', price: 21.5, weight: '2 kg', maker: 'Ash & Co', image: 'http://s.test/r.jpg' },
