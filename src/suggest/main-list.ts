@@ -166,7 +166,7 @@ function likeParts(survey: Survey, parts: Node[][]): Node[] {
 
 /** Rows that are all built the same score best, but one that has a badge or lacks a picture is a row too. */
 function completes(survey: Survey, whole: List, part: List): boolean {
-  if (whole.rows.length <= part.rows.length || whole.score < 0.7 * part.score) return false;
+  if (whole.rows.length <= part.rows.length || whole.score < 0.5 * part.score) return false;
   const known = new Set(part.rows);
   const more = whole.rows.filter((row) => !known.has(row));
   const parents = new Set(part.rows.map(({ parent }) => parent));

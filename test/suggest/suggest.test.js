@@ -75,6 +75,11 @@ describe('a list', () => {
     expect(records[1]).toMatchObject({ town: 'Town number 2', people: 2100 });
   });
 
+  test('keeps the rows that are marked up otherwise than most', async () => {
+    const rows = times(60, (n) => `<li><a href="/a/${n}">${n % 3 ? english(n) : `<b>New</b> ${n}`}</a></li>`);
+    expect((await draft(`<ul>${rows}</ul>`)).records).toHaveLength(60);
+  });
+
   test('says so if scripts open its rows and turn its pages', async () => {
     const rows = times(8, (n) => `<li><a href="javascript:show(${n})">${headline(n)}</a></li>`);
     const { records, notes, next } = await draft(`<ul>${rows}</ul><a href="javascript:go(2)">下一页</a>`);
