@@ -19,6 +19,7 @@ if (process.argv.includes('--for-tests')) {
   // The core packages set up no service. PostgreSQL has no such package.
   if (!hasMariadb) missing.push('mariadb-server-core', 'mariadb-client-core');
   if (!postgresBinDir) missing.push('postgresql');
+  if (!isOnPath('redis-server')) missing.push('redis-server');
   if (!nginxPath) missing.push('nginx-light');
   if (!hasManuals) missing.push(...Object.keys(MANUALS));
   if (spawnSync(pythonPath, ['-c', 'import openpyxl']).status !== 0) missing.push('python3-openpyxl');

@@ -10,6 +10,7 @@ export { type Crawl, run } from './library/crawl.js';
 export { type ExportOptions, exportPass } from './library/export.js';
 export type { CrawlRecord, ExtractFailure, Extraction } from './library/extraction.js';
 export { createExtractor, type Extractor, extract } from './library/extractor.js';
+export { type FollowedRules, type FollowOptions, followRules } from './library/follow.js';
 export { importRule } from './library/import.js';
 export type { RuleReference } from './library/load-job.js';
 export { type MirrorOptions, mirror, view } from './library/mirror.js';

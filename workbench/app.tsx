@@ -8,10 +8,11 @@ import { RuleScreen } from './rules/rule-screen';
 import { RulesScreen } from './rules/rules-screen';
 import { RunList } from './runs/run-list';
 import { RunScreen } from './runs/run-screen';
+import { WorkersScreen } from './runs/workers-screen';
 import { EnginesScreen } from './search/engines-screen';
 import { SearchScreen } from './search/search-screen';
 
-const SECTIONS = { rules: 'Rules', runs: 'Runs', search: 'Search', engines: 'Engines' };
+const SECTIONS = { rules: 'Rules', runs: 'Runs', workers: 'Workers', search: 'Search', engines: 'Engines' };
 
 export function App() {
   const { parts, query } = useRoute();
@@ -46,6 +47,7 @@ export function App() {
 function screenFor([section = 'rules', item, tab = 'editor']: string[], query: URLSearchParams) {
   if (section === 'rules') return item ? <RuleScreen key={item} name={item} tab={tab} /> : <RulesScreen />;
   if (section === 'search') return <SearchScreen query={query} />;
+  if (section === 'workers') return <WorkersScreen />;
   if (section === 'engines') return <EnginesScreen />;
   if (section !== 'runs')
     return (

@@ -4,6 +4,7 @@ export type {
   EngineReport,
   Explanation,
   Group,
+  Link,
   LocatedProblem,
   PassReport,
   SearchAnswer,
@@ -11,6 +12,7 @@ export type {
 export type { Action, FieldChoices } from '../dist/server/api/actions.js';
 export type { RuleDetails } from '../dist/server/api/rules.js';
 export type { RunDetails, RunFacts } from '../dist/server/api/runs.js';
+export type { ClusterStatus } from '../dist/server/cluster.js';
 export type { Outline, Preview } from '../dist/server/desks/editing.js';
 export type { Outcome } from '../dist/server/desks/edits.js';
 export type { Marks } from '../dist/server/desks/marks.js';

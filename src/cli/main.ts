@@ -59,7 +59,7 @@ const crawling = (name: string, description: string) =>
     .addOption(outputOption())
     .option(...CHANGES)
     .option('--keep-responses', 'store the pages, for --offline')
-.option(...REDIS)
+    .option(...REDIS)
     .option(...THREADS, wholeNumber)
     .action(async (rule, { var: vars, state = true, ...options }) => {
       process.exitCode = await (await import('./run.js')).runCommand(rule, {
@@ -74,7 +74,7 @@ crawling('run', 'crawl a site and output its records')
   .option('--limit <records>', 'stop after this many records', wholeNumber)
   .option('--fresh', 'start a new pass even if an unfinished one could go on, and fetch every page whole')
   .option('--watch', 'let an edit to the rule take effect in the running crawl')
-.option('--offline', 'read the stored pages, and fetch nothing');
+  .option('--offline', 'read the stored pages, and fetch nothing');
 
 program
   .command('try')
@@ -197,7 +197,7 @@ program
   .option('--force', 'update the copy even if many files have failed or gone')
   .option('--fresh', 'start again even if an unfinished run could go on, and fetch every file whole')
   .option('--state <dir>', 'where the queue is kept (default: in .windrow)')
-.option(...REDIS)
+  .option(...REDIS)
   .option(...THREADS, wholeNumber)
   .action(async (urls, options) => {
     process.exitCode = await (await import('./mirror.js')).mirrorCommand(urls, options);
@@ -267,19 +267,23 @@ program
     wholeNumber,
   )
   .option(...REDIS)
-.option('--no-builtin-engines', 'search only with your own profiles')
+  .option('--no-builtin-engines', 'search only with your own profiles')
   .action(async (options) => (await import('./serve.js')).serveCommand(options));
 
 program
-.command('worker')
-.description('fetch and read pages for the masters on a Redis server')
-.requiredOption('--redis <url>', 'redis://user:password@host:port/database, or rediss:// for TLS')
-.option('--concurrency <count>', `requests at a time, over all jobs (default: ${DEFAULTS.workerRequests})`, wholeNumber)
-.option('--threads <count>', 'threads for each job (default: as the job needs)', wholeNumber)
-.option('--plugins <dir>', "this machine's copy of the rule's folder, for its plugins (default: the working folder)")
-.option('--shared <dir>', "where the rule's folder is mounted, if not at the master's path")
-.option('--name <name>', 'what masters call it (default: the host and the process)')
-.action(async (options) => (await import('./worker.js')).workerCommand(options));
+  .command('worker')
+  .description('fetch and read pages for the masters on a Redis server')
+  .requiredOption('--redis <url>', 'redis://user:password@host:port/database, or rediss:// for TLS')
+  .option(
+    '--concurrency <count>',
+    `requests at a time, over all jobs (default: ${DEFAULTS.workerRequests})`,
+    wholeNumber,
+  )
+  .option('--threads <count>', 'threads for each job (default: as the job needs)', wholeNumber)
+  .option('--plugins <dir>', "this machine's copy of the rule's folder, for its plugins (default: the working folder)")
+  .option('--shared <dir>', "where the rule's folder is mounted, if not at the master's path")
+  .option('--name <name>', 'what masters call it (default: the host and the process)')
+  .action(async (options) => (await import('./worker.js')).workerCommand(options));
 
 program
   .command('demo')

@@ -39,15 +39,15 @@ export async function exportCommand(rule: string, options: FromCommandLine<Expor
 
 /** By default each thread's heap grows to four times what it holds before it is collected. */
 export function keepHeapsSmall(): void {
-setFlagsFromString('--heap-growing-percent=100');
+  setFlagsFromString('--heap-growing-percent=100');
 }
 
 function surroundings(targets: string[] | undefined, clearProgress = () => {}) {
   keepHeapsSmall();
-const stdout = process.stdout.isTTY ? sharedScreen(clearProgress) : process.stdout;
+  const stdout = process.stdout.isTTY ? sharedScreen(clearProgress) : process.stdout;
   const interrupt = new AbortController();
   void untilSignalled().then(() => interrupt.abort());
-const output = targets?.map((target) => (target === '-' ? stdout : target));
+  const output = targets?.map((target) => (target === '-' ? stdout : target));
   return { output, fallbackOutput: stdout, signal: interrupt.signal };
 }
 

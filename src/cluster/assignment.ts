@@ -18,7 +18,12 @@ export interface Premises {
 }
 
 /** Readies this machine for a brief. Rejects with a `UsageError` that says what it lacks. */
-export async function runnerFor(brief: Brief, line: string, premises: Premises, listener: RunnerListener): Promise<Runner> {
+export async function runnerFor(
+  brief: Brief,
+  line: string,
+  premises: Premises,
+  listener: RunnerListener,
+): Promise<Runner> {
   const downloads = brief.downloads && findShare(brief.downloads, premises.shared, line);
   const copy = brief.copy && findShare(brief.copy, premises.shared, line);
   const [paths, plugins] = await ownPlugins(brief, premises.plugins);
@@ -26,11 +31,23 @@ export async function runnerFor(brief: Brief, line: string, premises: Premises, 
   if (program.plan.downloads && !downloads) throw new UsageError('the master has shared no folder for downloads');
   if (program.plan.renders) findBrowser();
   if (copy) {
-    const [{ createCopier }, { Bulletin }] = await Promise.all([import('../mirror/copier.js'), import('../mirror/bulletin.js')]);
-    program.copier = createCopier(program, { dir: copy.dir, places: brief.copy?.places ?? [], bulletin: new Bulletin().memory });
+    const [{ createCopier }, { Bulletin }] = await Promise.all([
+      import('../mirror/copier.js'),
+      import('../mirror/bulletin.js'),
+    ]);
+    program.copier = createCopier(program, {
+      dir: copy.dir,
+      places: brief.copy?.places ?? [],
+      bulletin: new Bulletin().memory,
+    });
   }
   // The worker's own thread must keep beating, whatever a page or a plugin does.
-  const threads = new ThreadRunner(program, listener, { count: premises.threads, least: 1, isRepeat: brief.isRepeat, isKeptPublic: brief.isKeptPublic });
+  const threads = new ThreadRunner(program, listener, {
+    count: premises.threads,
+    least: 1,
+    isRepeat: brief.isRepeat,
+    confinement: brief.confinement,
+  });
   // A worker that wakes after losing its lease must not write to the file of the one that has it now.
   const withPlace = (request: Request) => {
     const partsDir = (request.purpose === 'download' ? downloads : request.forCopy && copy)?.parts;
@@ -42,7 +59,10 @@ export async function runnerFor(brief: Brief, line: string, premises: Premises, 
 async function ownPlugins({ plugins }: Brief, dir: string) {
   try {
     const paths = plugins.map(({ path }) => pathInFolder(dir, path));
-    return [paths, await Promise.all(paths.map((path, index) => loadPlugin(path, plugins[index]?.hash ?? '')))] as const;
+    return [
+      paths,
+      await Promise.all(paths.map((path, index) => loadPlugin(path, plugins[index]?.hash ?? ''))),
+    ] as const;
   } catch (error) {
     throw error instanceof InvalidValue ? new UsageError(`${error.message}; its plugins are in ${dir}`) : error;
   }

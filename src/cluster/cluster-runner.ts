@@ -62,7 +62,9 @@ export class ClusterRunner implements Runner {
   }
 
   submit(requests: Request[]): void {
-    const lanes = [...this.links.values()].filter(({ room }) => room > 0).map((link) => ({ link, batch: [] as Request[] }));
+    const lanes = [...this.links.values()]
+      .filter(({ room }) => room > 0)
+      .map((link) => ({ link, batch: [] as Request[] }));
     const loadOf = ({ link }: (typeof lanes)[number]) => link.leased.size / link.room;
     for (const request of requests) {
       const idlest = lanes.reduce((a, b) => (loadOf(b) < loadOf(a) ? b : a));
@@ -71,7 +73,8 @@ export class ClusterRunner implements Runner {
     }
     for (const { link, batch } of lanes) if (batch.length > 0) link.line.send({ requests: batch });
     // Those that have just had work go last, so that a slow crawl is spread too.
-    for (const { link, batch } of lanes) if (batch.length > 0 && this.links.delete(link.worker.id)) this.links.set(link.worker.id, link);
+    for (const { link, batch } of lanes)
+      if (batch.length > 0 && this.links.delete(link.worker.id)) this.links.set(link.worker.id, link);
   }
 
   async close(): Promise<void> {
@@ -93,7 +96,10 @@ export class ClusterRunner implements Runner {
     link.room = reply.room;
     const outcomes = reply.outcomes.filter(({ id }) => leased.delete(id));
     if (reply.isDraining && leased.size === 0) this.drop(link);
-    this.listener.onOutcomes(outcomes, reply.answered.filter((id) => leased.has(id)));
+    this.listener.onOutcomes(
+      outcomes,
+      reply.answered.filter((id) => leased.has(id)),
+    );
   }
 
   private drop({ worker, line, leased }: Link, reason?: string): void {

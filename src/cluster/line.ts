@@ -60,7 +60,11 @@ export class Line<Out = unknown, In = unknown> {
 
   receive({ number, sealed }: Letter): void {
     if (number >= this.received) this.early.set(number, sealed);
-    for (let next = this.early.get(this.received); next !== undefined && this.isOpen; next = this.early.get(this.received)) {
+    for (
+      let next = this.early.get(this.received);
+      next !== undefined && this.isOpen;
+      next = this.early.get(this.received)
+    ) {
       this.early.delete(this.received);
       const messages = this.unseal(this.received++, next);
       this.idle.stuck = 0;
@@ -108,7 +112,9 @@ export class Line<Out = unknown, In = unknown> {
   private unseal(number: number, sealed: string): In[] | undefined {
     try {
       const bytes = Buffer.from(sealed, 'base64');
-      const decipher = createDecipheriv(CIPHER, this.key, nonceOf(number, !this.isCaller), { authTagLength: TAG_BYTES });
+      const decipher = createDecipheriv(CIPHER, this.key, nonceOf(number, !this.isCaller), {
+        authTagLength: TAG_BYTES,
+      });
       const plain = decipher.setAuthTag(bytes.subarray(-TAG_BYTES)).update(bytes.subarray(0, -TAG_BYTES));
       decipher.final();
       return deserialize(plain);

@@ -45,7 +45,10 @@ export class Mailbox {
 
   /** Nothing more will be sent there. */
   forget(peer: string): void {
-    this.outboxes.get(peer)?.close().catch(() => {});
+    this.outboxes
+      .get(peer)
+      ?.close()
+      .catch(() => {});
     this.outboxes.delete(peer);
   }
 
@@ -58,7 +61,12 @@ export class Mailbox {
   }
 
   private queue(id: string): Queue<Letter> {
-    const options = { connection: this.redis.commands, prefix: PREFIX, skipVersionCheck: true, streams: { events: { maxLen: 1 } } };
+    const options = {
+      connection: this.redis.commands,
+      prefix: PREFIX,
+      skipVersionCheck: true,
+      streams: { events: { maxLen: 1 } },
+    };
     return new Queue<Letter>(id, options).on('error', () => {});
   }
 

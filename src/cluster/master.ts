@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { relative, sep } from 'node:path';
 import type { Job } from '../crawl/job.js';
 import type { CopySettings } from '../mirror/layout.js';
-import { isKeptPublic } from '../rule/confinement.js';
+import { confinement } from '../rule/confinement.js';
 import type { Runner, RunnerListener } from '../visit/runner.js';
 import { type Beat, EDITION } from './beat.js';
 import { ClusterRunner, type MasterPost, type Staffing } from './cluster-runner.js';
@@ -24,13 +24,18 @@ export class Master implements Staffing {
   private readonly told = new Map<string, string>();
   private shares: Pick<Brief, 'downloads' | 'copy'> | undefined;
   private ticksAlone = 0;
-private closing: Promise<void> | undefined;
+  private closing: Promise<void> | undefined;
 
   private constructor(
     private readonly redis: RedisServer,
     private readonly notify: (message: string) => void,
   ) {
-    this.post = new Post(redis, { role: 'master', facts: () => ({}), onBeat: (beat) => this.hear(beat), onTick: () => this.tick() });
+    this.post = new Post(redis, {
+      role: 'master',
+      facts: () => ({}),
+      onBeat: (beat) => this.hear(beat),
+      onTick: () => this.tick(),
+    });
   }
 
   /** `isPatient`: wait for a Redis that is down, and do not reject. */
@@ -50,10 +55,13 @@ private closing: Promise<void> | undefined;
       pass: owner,
       rule,
       ruleVersion: version,
-      plugins: plugins.map((plugin, index) => ({ path: relative(rule.folder, rule.plugins[index] as string).replaceAll(sep, '/'), hash: plugin.hash })),
+      plugins: plugins.map((plugin, index) => ({
+        path: relative(rule.folder, rule.plugins[index] as string).replaceAll(sep, '/'),
+        hash: plugin.hash,
+      })),
       ...this.shares,
       isRepeat,
-      isKeptPublic: isKeptPublic(),
+      confinement: confinement(),
     };
     const runner = new ClusterRunner(this.post, brief, listener, this);
     this.runners.push(runner);
@@ -80,8 +88,8 @@ private closing: Promise<void> | undefined;
   }
 
   async close(): Promise<void> {
-this.closing ??= this.post.close();
-await this.closing;
+    this.closing ??= this.post.close();
+    await this.closing;
     for (const share of Object.values(this.shares ?? {})) if (share) withdrawShare(share);
   }
 
@@ -104,6 +112,7 @@ await this.closing;
   private tick(): void {
     for (const [id, { at }] of this.present) if (performance.now() - at > 2_000) this.present.delete(id);
     this.ticksAlone = this.runners.at(-1)?.hasWorkers === false && this.redis.isUp ? this.ticksAlone + 1 : 0;
-    if (this.ticksAlone === TICKS_BEFORE_WAITING) this.notify(`Waiting for a worker: start one with "windrow worker --redis ${this.redis.name}".`);
+    if (this.ticksAlone === TICKS_BEFORE_WAITING)
+      this.notify(`Waiting for a worker: start one with "windrow worker --redis ${this.redis.name}".`);
   }
 }

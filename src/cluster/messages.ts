@@ -1,5 +1,6 @@
 // What passes between a master and a worker.
 import type { CopySettings } from '../mirror/layout.js';
+import type { Confinement } from '../rule/confinement.js';
 import type { Rule } from '../rule/schema.js';
 import type { Outcome, Request } from '../visit/messages.js';
 import type { Share } from './shares.js';
@@ -15,7 +16,7 @@ export interface Brief {
   downloads: Share | undefined;
   copy: (Share & Pick<CopySettings, 'places'>) | undefined;
   isRepeat: boolean;
-  isKeptPublic: boolean;
+  confinement: Confinement | undefined;
 }
 
 export type Order = { brief: Brief } | { requests: Request[] };

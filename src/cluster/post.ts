@@ -43,7 +43,11 @@ export class Post<Out, In, Heard = unknown> {
     this.mailbox = new Mailbox(redis, this.id, (letter) => this.receive(letter));
     const others = redis.channel(party.role === 'master' ? 'workers' : 'masters');
     // A master's first beat has the workers answer at once.
-    redis.listen([others], (message) => this.hear(parseBeat(message)), () => this.beat({ isNew: true }));
+    redis.listen(
+      [others],
+      (message) => this.hear(parseBeat(message)),
+      () => this.beat({ isNew: true }),
+    );
   }
 
   call({ id, key }: Beat, handlers: Handlers<In>): Line<Out, In> {
@@ -70,7 +74,8 @@ export class Post<Out, In, Heard = unknown> {
     const isCaller = this.party.role === 'master';
     const key = Buffer.from(hkdfSync('sha256', this.keys.computeSecret(peer.key, 'base64'), id, '', 16));
     const caller = { id: this.id, key: this.key };
-    const deliver = (letter: Letter) => this.mailbox.send(peer.id, isCaller && letter.number === 0 ? { ...letter, caller } : letter);
+    const deliver = (letter: Letter) =>
+      this.mailbox.send(peer.id, isCaller && letter.number === 0 ? { ...letter, caller } : letter);
     const line = new Line<Out, In>(id, peer.id, key, isCaller, { ...handlers, deliver });
     this.lines.set(id, line);
     return line;
@@ -79,7 +84,8 @@ export class Post<Out, In, Heard = unknown> {
   private receive(letter: Letter): void {
     if (this.hasBeenFrozen()) return;
     const { line: id, caller } = letter;
-    const handlers = caller && !this.lines.has(id) && this.party.onCall?.(caller.id, () => this.lines.get(id) as Line<Out, In>);
+    const handlers =
+      caller && !this.lines.has(id) && this.party.onCall?.(caller.id, () => this.lines.get(id) as Line<Out, In>);
     if (handlers) this.open(id, caller, handlers);
     this.lines.get(id)?.receive(letter);
   }

@@ -30,7 +30,11 @@ export class RedisServer {
   /** Unless `isPatient`, it rejects if the server cannot be reached now. A wrong password or certificate always does. */
   async open(isPatient: boolean): Promise<this> {
     const failure = await new Promise<Error | undefined>((resolve) => {
-      this.commands.once('ready', resolve).once('error', resolve).connect().catch(() => {});
+      this.commands
+        .once('ready', resolve)
+        .once('error', resolve)
+        .connect()
+        .catch(() => {});
     });
     if (failure && (!isPatient || LASTING.test(failure.message))) {
       this.close();
@@ -80,17 +84,25 @@ export class RedisServer {
 function causeOf({ message, code }: NodeJS.ErrnoException): string {
   if (/NOAUTH/.test(message)) return 'it needs a password: write redis://:PASSWORD@host, or set WINDROW_REDIS_PASSWORD';
   if (/WRONGPASS/.test(message)) return 'the password or user name is wrong';
-  return /certificate/.test(message) ? `${message}; NODE_EXTRA_CA_CERTS names an authority to trust` : message || String(code);
+  return /certificate/.test(message)
+    ? `${message}; NODE_EXTRA_CA_CERTS names an authority to trust`
+    : message || String(code);
 }
 
 function parseRedisUrl(written: string): { name: string; options: RedisOptions } {
   const url = URL.parse(written);
-  const decoded = (part = '') => (/%(?![\da-f]{2})/i.test(part) ? undefined : new URLSearchParams(`a=${part.replace(/[+&]/g, encodeURIComponent)}`).get('a'));
+  const decoded = (part = '') =>
+    /%(?![\da-f]{2})/i.test(part)
+      ? undefined
+      : new URLSearchParams(`a=${part.replace(/[+&]/g, encodeURIComponent)}`).get('a');
   const [username, password] = [decoded(url?.username), decoded(url?.password)];
-  const isPlain = url?.hostname && /^rediss?:$/.test(url.protocol) && /^\/?\d*$/.test(url.pathname + url.search + url.hash);
+  const isPlain =
+    url?.hostname && /^rediss?:$/.test(url.protocol) && /^\/?\d*$/.test(url.pathname + url.search + url.hash);
   // What was written may hold a password.
   if (!url || !isPlain || username === undefined || password === undefined)
-    throw new UsageError('a Redis URL is written as redis://user:password@host:port/database, or rediss:// for TLS; in a password, write / ? # % as %2F %3F %23 %25');
+    throw new UsageError(
+      'a Redis URL is written as redis://user:password@host:port/database, or rediss:// for TLS; in a password, write / ? # % as %2F %3F %23 %25',
+    );
   const host = withoutBrackets(url.hostname);
   const secret = password || process.env.WINDROW_REDIS_PASSWORD;
   const options: RedisOptions = {

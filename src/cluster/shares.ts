@@ -32,10 +32,18 @@ export function withdrawShare({ dir, mark }: Pick<Share, 'dir' | 'mark'>): void 
 }
 
 /** Gives the folder as this machine has it, and a place of this line's own for unfinished files. */
-export function findShare({ dir: theirs, way, mark }: Share, mounted: string, line: string): { dir: string; parts: string } {
-  const dir = MARK.test(mark) ? [resolve(mounted, way), resolve(mounted), theirs].find((one) => existsSync(join(one, mark))) : undefined;
+export function findShare(
+  { dir: theirs, way, mark }: Share,
+  mounted: string,
+  line: string,
+): { dir: string; parts: string } {
+  const dir = MARK.test(mark)
+    ? [resolve(mounted, way), resolve(mounted), theirs].find((one) => existsSync(join(one, mark)))
+    : undefined;
   if (dir === undefined)
-    throw new UsageError(`it does not share the folder ${theirs}; mount that there at the same path, or name the mount with --shared`);
+    throw new UsageError(
+      `it does not share the folder ${theirs}; mount that there at the same path, or name the mount with --shared`,
+    );
   const parts = join(dir, mark, basename(line));
   try {
     mkdirSync(parts);

@@ -61,7 +61,13 @@ export class ClusterWorker {
   }
 
   static async start(options: WorkerOptions): Promise<ClusterWorker> {
-    const { concurrency = DEFAULTS.workerRequests, threads, plugins = '.', shared = '.', onNotice = () => {} } = options;
+    const {
+      concurrency = DEFAULTS.workerRequests,
+      threads,
+      plugins = '.',
+      shared = '.',
+      onNotice = () => {},
+    } = options;
     for (const [name, value] of Object.entries({ concurrency, threads: threads ?? 1 }))
       if (!(Number.isInteger(value) && value >= 1)) throw new UsageError(`${name} must be a whole number, 1 or more`);
     const redis = await new RedisServer(options.redis, onNotice).open(true);
@@ -85,7 +91,9 @@ export class ClusterWorker {
 
   private facts(): WorkerFacts {
     const { name, capacity, pages, inFlight } = this;
-    const jobs = [...this.jobs].flatMap(({ brief, runner }) => (brief && runner ? { rule: brief.rule.name, version: brief.ruleVersion } : []));
+    const jobs = [...this.jobs].flatMap(({ brief, runner }) =>
+      brief && runner ? { rule: brief.rule.name, version: brief.ruleVersion } : [],
+    );
     return { name, capacity, inFlight, pages, jobs, isDraining: this.drained !== undefined };
   }
 
@@ -118,7 +126,8 @@ export class ClusterWorker {
   private async begin(job: Job, brief: Brief): Promise<void> {
     job.brief = brief;
     // Its master has been started again, and will ask for these pages itself.
-    for (const old of this.jobs) if (old.brief?.pass === brief.pass && old.master !== job.master) old.line().break('it has been replaced');
+    for (const old of this.jobs)
+      if (old.brief?.pass === brief.pass && old.master !== job.master) old.line().break('it has been replaced');
     const line = job.line();
     const runner = await runnerFor(brief, line.id, this.premises, {
       onOutcomes: (outcomes, answered) => this.report(job, outcomes, answered),
@@ -141,7 +150,8 @@ export class ClusterWorker {
   }
 
   private refuse(job: Job, error: unknown): void {
-    const refusal = error instanceof UsageError ? error.message : `a fault in Windrow: ${(error as Error).stack ?? error}`;
+    const refusal =
+      error instanceof UsageError ? error.message : `a fault in Windrow: ${(error as Error).stack ?? error}`;
     this.tell(`Cannot work on ${job.brief?.rule.name}: ${refusal}.`);
     if (this.jobs.has(job)) job.line().send({ refusal });
     this.drop(job);

@@ -1,6 +1,6 @@
-import type { Job } from './job.js';
 import type { Emitter } from './events.js';
 import type { Host } from './host.js';
+import type { Job } from './job.js';
 
 /** Leaves a host alone after a ban, and gives it up for this run after too many in a row. Its queue is kept. */
 export class Bans {

@@ -15,12 +15,12 @@ import { clock } from './host.js';
 import type { Job } from './job.js';
 import { Joiner } from './joiner.js';
 import { KnownRows } from './known-rows.js';
+import { changesReading } from './live-edit.js';
 import { Outgoing } from './outgoing.js';
 import { reachOfCrawl } from './reach.js';
 import { Recall } from './recall.js';
 import { Recorder } from './recorder.js';
 import { Redirector } from './redirector.js';
-import { changesReading } from './live-edit.js';
 import { Runners } from './runners.js';
 import { Scheduler } from './scheduler.js';
 import { type Control, Session } from './session.js';
@@ -43,8 +43,8 @@ export interface CoordinatorOptions {
   events: Emitter;
   /** `isRepeat`: requests will be conditional where they can. */
   createRunner(listener: RunnerListener, isRepeat: boolean): Runner;
-/** Called once `edit` can be. Nothing is sent until its promise is settled. */
-onLive?(): Promise<unknown> | undefined;
+  /** Called once `edit` can be. Nothing is sent until its promise is settled. */
+  onLive?(): Promise<unknown> | undefined;
   /** Called when more records may be read from the store. */
   onCommit(): void;
   /** Called when the crawl cannot go on. It must abort the signal. */
@@ -69,7 +69,8 @@ export class Coordinator implements Control {
   private syncing: Promise<unknown> | undefined;
   private committedAt = 0;
   private runners: Runners | undefined;
-private hasBegun = false;
+  private hasBegun = false;
+  private readonly wasEdited: boolean;
 
   private wakeTimer: NodeJS.Timeout | undefined;
   /** Set while the crawl runs. */
@@ -82,6 +83,7 @@ private hasBegun = false;
   ) {
     const { events, baseline, source, responses, copy } = options;
     const { store } = pass;
+    this.wasEdited = pass.info.isEdited === true;
     const { plan } = job;
     const tally = tallyOf(store);
     const recall = new Recall(job, pass, source, responses, copy);
@@ -123,8 +125,8 @@ private hasBegun = false;
       control: this,
       events,
     });
-    
-[this.tally, this.scheduler, this.outgoing, this.frontier] = [tally, scheduler, outgoing, frontier];
+
+    [this.tally, this.scheduler, this.outgoing, this.frontier] = [tally, scheduler, outgoing, frontier];
     [this.store, this.recall, this.recorder, this.finisher, this.bans] = [store, recall, recorder, finisher, bans];
   }
 
@@ -146,28 +148,28 @@ private hasBegun = false;
   }
 
   /** Goes on by an edited rule, which `objectionTo` must have let through. Gives false if the crawl is over. */
-edit(edited: Job, onTaken: () => void): boolean {
-const isRunning = this.end !== undefined;
-this.step(() => {
-const { job, scheduler, dispatcher } = this;
-const isStale = changesReading(edited, job);
-const hasNewScope = JSON.stringify(edited.plan.rule.scope) !== JSON.stringify(job.plan.rule.scope);
-// Before anything is done by the new rule, the catalog must say that the pass is no longer all of the old one.
-this.commit();
-onTaken();
-countAddedFields(this.tally, job.plan, edited.plan);
-edited.scope.takeOver(job.scope);
-// Every part of the coordinator holds this one object.
-Object.assign(job, edited);
-this.recorder.adopt(job.plan);
-if (!this.recall.isOffline) scheduler.setPace(job.plan.rule.http, clock());
-if (hasNewScope) dispatcher.prune(this.frontier.noteEditedScope());
-this.runners?.relieve(dispatcher.idsInFlight, isStale);
-});
-return isRunning;
-}
+  edit(edited: Job, onTaken: () => void): boolean {
+    const isRunning = this.end !== undefined;
+    this.step(() => {
+      const { job, scheduler, dispatcher } = this;
+      const isStale = changesReading(edited, job);
+      const hasNewScope = JSON.stringify(edited.plan.rule.scope) !== JSON.stringify(job.plan.rule.scope);
+      // Before anything is done by the new rule, the catalog must say that the pass is no longer all of the old one.
+      this.commit();
+      onTaken();
+      countAddedFields(this.tally, job.plan, edited.plan);
+      edited.scope.takeOver(job.scope);
+      // Every part of the coordinator holds this one object.
+      Object.assign(job, edited);
+      this.recorder.adopt(job.plan);
+      if (!this.recall.isOffline) scheduler.setPace(job.plan.rule.http, clock());
+      if (hasNewScope) dispatcher.prune(this.frontier.noteEditedScope());
+      this.runners?.relieve(dispatcher.idsInFlight, isStale);
+    });
+    return isRunning;
+  }
 
-/** For text that may hold a secret. */
+  /** For text that may hold a secret. */
   notify(message: string): void {
     this.options.events.emit('notice', this.outgoing.vault().hide(message));
   }
@@ -194,26 +196,31 @@ return isRunning;
       };
     });
     this.runners = new Runners(
-(listener) => createRunner(listener, this.recall.sendsValidators || this.options.copy?.sendsValidators === true),
-{
-onOutcomes: (...batch) => this.step(() => this.receive(...batch)),
-onLost: (ids) => this.step(() => { for (const id of ids) this.dispatcher.lose(id); }),
-onNotice: (message) => this.notify(message),
-onFault: this.fault,
-});
-const commitTimer = setInterval(() => this.guarded(() => this.commitSoon()), COMMIT_EVERY_MS);
+      (listener) => createRunner(listener, this.recall.sendsValidators || this.options.copy?.sendsValidators === true),
+      {
+        onOutcomes: (...batch) => this.step(() => this.receive(...batch)),
+        onLost: (ids) =>
+          this.step(() => {
+            for (const id of ids) this.dispatcher.lose(id);
+          }),
+        onNotice: (message) => this.notify(message),
+        onFault: this.fault,
+      },
+    );
+    const commitTimer = setInterval(() => this.guarded(() => this.commitSoon()), COMMIT_EVERY_MS);
     const stop = () => this.end?.(false);
     signal.addEventListener('abort', stop);
     if (signal.aborted) stop();
 
     const { job, recall } = this;
     const reaching = recall.isOffline ? ('public' as const) : reachOfCrawl(job.scope.startHosts, job);
-this.after(Promise.all([reaching, this.options.onLive?.()]), ([reach]) => {
-this.hasBegun = true;
-this.outgoing.reach = reach;
-        if (this.open > 0) this.session?.begin();
-      },
-    );
+    this.after(Promise.all([reaching, this.options.onLive?.()]), ([reach]) => {
+      this.hasBegun = true;
+      // A kill may have come between an edit and its pruning.
+      if (this.wasEdited) this.dispatcher.prune(this.frontier.noteEditedScope());
+      this.outgoing.reach = reach;
+      if (this.open > 0) this.session?.begin();
+    });
     try {
       return await ended;
     } finally {
@@ -242,7 +249,7 @@ this.outgoing.reach = reach;
 
   private advance(): void {
     const { recorder, dispatcher, finisher, bans, runners } = this;
-if (!this.hasBegun) return;
+    if (!this.hasBegun) return;
     const requests = recorder.isFull ? [] : dispatcher.takeDue(runners?.room);
     if (requests.length > 0) runners?.submit(requests);
     if (this.open === 0 && finisher.busyWith === 0) finisher.finishTheRest();
@@ -254,8 +261,10 @@ if (!this.hasBegun) return;
   }
 
   private receive(outcomes: Outcome[], answered: number[], isStale: boolean): void {
- for (const id of answered) this.dispatcher.answered(id);
- for (const outcome of outcomes) if (!this.recorder.isFull) this.dispatcher.receive(outcome, isStale && (outcome.kind === 'page' || outcome.kind === 'unchanged'));
+    for (const id of answered) this.dispatcher.answered(id);
+    for (const outcome of outcomes)
+      if (!this.recorder.isFull)
+        this.dispatcher.receive(outcome, isStale && (outcome.kind === 'page' || outcome.kind === 'unchanged'));
   }
 
   /** Waits for the disk to have the logs, if there is much in them and it does not take too long. */

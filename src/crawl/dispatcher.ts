@@ -31,7 +31,11 @@ const LOGGED_OUT = {
 };
 
 const MOST_LOSSES = 8;
-const WORKER_LOST = { cause: 'worker lost', message: `${MOST_LOSSES} workers in turn were lost while they had it`, isPassing: false };
+const WORKER_LOST = {
+  cause: 'worker lost',
+  message: `${MOST_LOSSES} workers in turn were lost while they had it`,
+  isPassing: false,
+};
 
 /** Trouble on this machine, which every later request would meet too. */
 const STOPS_THE_CRAWL = /^(?:disk unusable|browser did not start)$/;
@@ -79,9 +83,9 @@ export class Dispatcher {
   private unread = 0;
   /** Requests for robots.txt are not stored, and count down from -1. */
   private lastRobotsId = 0;
-private refusalOf: ((request: StoredRequest) => string | undefined) | undefined;
+  private refusalOf: ((request: StoredRequest) => string | undefined) | undefined;
   /** How often each request has been lost with a worker. */
-private readonly losses = new RecentMap<number, number>(LIMITS.inFlight * 16);
+  private readonly losses = new RecentMap<number, number>(LIMITS.inFlight * 16);
 
   constructor(private readonly gates: Gates) {}
 
@@ -90,15 +94,17 @@ private readonly losses = new RecentMap<number, number>(LIMITS.inFlight * 16);
   }
 
   get idsInFlight(): number[] {
-return [...this.flights.keys()];
-}
+    return [...this.flights.keys()];
+  }
 
-/** `room` is the runner's, if it has a limit of its own. */
-hasRoom(room: number | undefined): boolean {
-const { session, job } = this.gates;
-if (session?.isLoggingIn) return false;
-return room === undefined ? this.unread < MOST_UNREAD && this.flights.size < Math.max(LIMITS.inFlight, job.plan.rule.http.concurrency) : room > 0;
-}
+  /** `room` is the runner's, if it has a limit of its own. */
+  hasRoom(room: number | undefined): boolean {
+    const { session, job } = this.gates;
+    if (session?.isLoggingIn) return false;
+    return room === undefined
+      ? this.unread < MOST_UNREAD && this.flights.size < Math.max(LIMITS.inFlight, job.plan.rule.http.concurrency)
+      : room > 0;
+  }
 
   /** The requests that may be sent now. */
   takeDue(room: number | undefined): Request[] {
@@ -117,12 +123,12 @@ return room === undefined ? this.unread < MOST_UNREAD && this.flights.size < Mat
   }
 
   /** Drops the waiting requests that an edited scope refuses. Those in flight are judged if they come round again. */
-prune(refusalOf: (request: StoredRequest) => string | undefined): void {
-this.refusalOf = refusalOf;
-this.gates.scheduler.prune((request) => this.isPruned(request), clock());
-}
+  prune(refusalOf: (request: StoredRequest) => string | undefined): void {
+    this.refusalOf = refusalOf;
+    this.gates.scheduler.prune((request) => this.isPruned(request), clock());
+  }
 
-/** The host has sent its page, so it may be asked for another while this one is read. */
+  /** The host has sent its page, so it may be asked for another while this one is read. */
   answered(id: number): void {
     const flight = this.flights.get(id);
     if (!flight?.holdsHost) return;
@@ -132,14 +138,14 @@ this.gates.scheduler.prune((request) => this.isPruned(request), clock());
   }
 
   /** It is made again with no try spent, unless it seems to be what ends the workers. */
-lose(id: number): void {
-const losses = (this.losses.get(id) ?? 0) + 1;
-this.losses.set(id, losses);
-this.receive({ id, kind: 'failed', failure: WORKER_LOST }, losses < MOST_LOSSES);
-}
+  lose(id: number): void {
+    const losses = (this.losses.get(id) ?? 0) + 1;
+    this.losses.set(id, losses);
+    this.receive({ id, kind: 'failed', failure: WORKER_LOST }, losses < MOST_LOSSES);
+  }
 
-/** `isVoid`: only its cookies count, and the request is made again. */
-receive(outcome: Outcome, isVoid = false): void {
+  /** `isVoid`: only its cookies count, and the request is made again. */
+  receive(outcome: Outcome, isVoid = false): void {
     const flight = this.flights.get(outcome.id);
     if (flight === undefined) return;
     this.flights.delete(outcome.id);
@@ -158,7 +164,7 @@ receive(outcome: Outcome, isVoid = false): void {
     if (outcome.kind === 'failed' && failure?.isPassing) host.pauseUntil(now + hostPauseMs(outcome.retryAfterMs ?? 0));
 
     const isRepeated = hasOtherProxy || isVoid;
-if (request === undefined) receiveRobots(host, isRepeated ? undefined : outcome, job.plan.rule.http, events);
+    if (request === undefined) receiveRobots(host, isRepeated ? undefined : outcome, job.plan.rule.http, events);
     else if (isRepeated) settler.askAgain(request);
     else {
       host.backOff.note(failure, flight.sentAt, now);
@@ -200,19 +206,19 @@ if (request === undefined) receiveRobots(host, isRepeated ? undefined : outcome,
   }
 
   private isPruned(request: StoredRequest): boolean {
-const reason = this.refusalOf?.(request);
-if (reason !== undefined) this.gates.settler.prune(request, reason);
-return reason !== undefined;
-}
+    const reason = this.refusalOf?.(request);
+    if (reason !== undefined) this.gates.settler.prune(request, reason);
+    return reason !== undefined;
+  }
 
-/** What to send for the head of a host's queue: the request itself, robots.txt first, or nothing. */
+  /** What to send for the head of a host's queue: the request itself, robots.txt first, or nothing. */
   private release(host: Host, head: StoredRequest, now: number): Request | undefined {
     const { job, scheduler, outgoing, settler, recall } = this.gates;
     if (this.isPruned(head)) {
-scheduler.take(host, head);
-return undefined;
-}
-const recalled = recall.insteadOf(head.target);
+      scheduler.take(host, head);
+      return undefined;
+    }
+    const recalled = recall.insteadOf(head.target);
     if (recalled !== undefined) {
       scheduler.take(host, head);
       if (recalled.kind === 'kept')

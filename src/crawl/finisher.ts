@@ -113,7 +113,7 @@ export class Finisher {
       this.recorder.add(record, {
         page: draft.origin.page,
         alias,
-version: draft.origin.version,
+        version: draft.origin.version,
         urlFor: (field) => this.urlFor(draft, field),
         // Rows that read alike, such as those that are only a link, differ in where they lead.
         rowHash: () => digest(contentHash(unpackRows(draft.body)[0] as Fields, ignored) + alias),

@@ -102,16 +102,16 @@ export class Frontier {
   }
 
   /** Takes in a scope that has been edited, and gives what says why it refuses a waiting request. */
-noteEditedScope(): (request: StoredRequest) => string | undefined {
-this.judge = new Judge(this.job, this.copy);
-this.noteWiderScope();
-return ({ target, from }: StoredRequest) => {
-const [verdict] = this.judge.verdictsOn([target], from === null) as [Verdict];
-return 'refusal' in verdict ? verdict.refusal : undefined;
-};
-}
+  noteEditedScope(): (request: StoredRequest) => string | undefined {
+    this.judge = new Judge(this.job, this.copy);
+    this.noteWiderScope();
+    return ({ target, from }: StoredRequest) => {
+      const [verdict] = this.judge.verdictsOn([target], from === null) as [Verdict];
+      return 'refusal' in verdict ? verdict.refusal : undefined;
+    };
+  }
 
-/** The keys of the links that are in scope. */
+  /** The keys of the links that are in scope. */
   keysOf(links: (string | Link)[]): string[] {
     return this.judge
       .verdictsOn(links.map(toTarget), false)

@@ -30,8 +30,8 @@ export interface PassInfo {
   source: number | undefined;
   /** Whether a database or a webhook may have some of its records. */
   isSent?: boolean;
-/** Whether its scope or page types were edited as it ran, so that it has seen the whole site by neither. */
-isEdited?: boolean;
+  /** Whether its scope or page types were edited as it ran, so that it has seen the whole site by neither. */
+  isEdited?: boolean;
   /** The passes since the baseline that were sent, though none became the last good one. */
   strays: number[];
   fingerprints: Fingerprints;

@@ -50,20 +50,21 @@ class Queue {
   }
 
   /** Takes out the requests that `drop` gives true for, and gives how many those were. */
-prune(drop: (request: StoredRequest) => boolean): number {
-const before = this.waiting;
-const stays = (request: StoredRequest) => {
-const isDropped = drop(request);
-if (isDropped) this.waiting--;
-return !isDropped;
-};
-this.head = this.head.filter(stays);
-for (let batch = this.read(this.cursor); batch.length > 0; batch = this.read(batch.at(-1) as StoredRequest)) batch.forEach(stays);
-this.idleUntil = 0;
-return before - this.waiting;
-}
+  prune(drop: (request: StoredRequest) => boolean): number {
+    const before = this.waiting;
+    const stays = (request: StoredRequest) => {
+      const isDropped = drop(request);
+      if (isDropped) this.waiting--;
+      return !isDropped;
+    };
+    this.head = this.head.filter(stays);
+    for (let batch = this.read(this.cursor); batch.length > 0; batch = this.read(batch.at(-1) as StoredRequest))
+      batch.forEach(stays);
+    this.idleUntil = 0;
+    return before - this.waiting;
+  }
 
-take(): void {
+  take(): void {
     this.head.pop();
     this.waiting--;
   }
@@ -73,8 +74,8 @@ take(): void {
 export class Host {
   inFlight = 0;
   /** When its last request was sent, and when the rule's delay lets the next one go. */
-readonly pace = { sentAt: 0, until: 0 };
-private pausedUntil = 0;
+  readonly pace = { sentAt: 0, until: 0 };
+  private pausedUntil = 0;
   /** When the scheduler will look at it again, if it has a place in the heap. */
   wakeAt: number | undefined;
   readonly robots = new Map<string, RobotsRules>();
@@ -96,11 +97,11 @@ private pausedUntil = 0;
   }
 
   /** No request starts before this time. */
-get notBefore(): number {
-return Math.max(this.pace.until, this.pausedUntil);
-}
+  get notBefore(): number {
+    return Math.max(this.pace.until, this.pausedUntil);
+  }
 
-/** Requests that have not been sent. */
+  /** Requests that have not been sent. */
   get waiting(): number {
     const [hops, parts, pages] = this.queues;
     return hops.waiting + parts.waiting + pages.waiting;

@@ -20,8 +20,8 @@ import { Scope } from './scope.js';
 /** A rule with every part checked and compiled. */
 export interface Job extends Program {
   source: RuleSource;
-/** The source's. */
-version: string;
+  /** The source's. */
+  version: string;
   plugins: LoadedPlugin[];
   starts: StartGroup[];
   scope: Scope;
@@ -78,7 +78,7 @@ export function compileJob(
   const job = {
     ...program,
     source,
-version: source.version,
+    version: source.version,
     plugins,
     starts,
     scope: new Scope(rule, site.at('scope')),

@@ -45,7 +45,11 @@ export class Joiner {
         ? job.identity.requestKey({ ...request.target, as: type.as, purpose: 'merge' })
         : undefined;
       const waits = this.need(id, outline, lastBefore);
-      const draft = { origin: { url, row: row.row, request: request.id, page, alias, self, version: job.version }, outline, body };
+      const draft = {
+        origin: { url, row: row.row, request: request.id, page, alias, self, version: job.version },
+        outline,
+        body,
+      };
       parts.addDraft(id, waits, draft);
       if (waits === 0) this.finisher.finish(id, draft);
     }

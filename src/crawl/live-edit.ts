@@ -6,21 +6,39 @@ import { fingerprintsOf } from './fingerprints.js';
 import type { PassInfo } from './history.js';
 import type { Job } from './job.js';
 
-export const typesOf = ({ top, types }: Plan) => [top, ...types.values()];
+const typesOf = ({ top, types }: Plan) => [top, ...types.values()];
 
 /** What the queue, the seen set, the session, half-built records or the outputs rest on. */
 const FIXED: Record<string, (job: Job, before: Job) => unknown> = {
-  'its starts': ({ plan, starts }) => [plan.rule.start, hash('sha256', JSON.stringify(starts.map(({ fingerprint }) => [...fingerprint])))],
+  'its starts': ({ plan, starts }) => [
+    plan.rule.start,
+    hash('sha256', JSON.stringify(starts.map(({ fingerprint }) => [...fingerprint]))),
+  ],
   'its name or tables': ({ plan }) => [plan.rule.name, [...plan.tables.keys()].sort()],
   'a page type that it has, with its table and key': ({ plan }, before) =>
-    typesOf(before.plan).map(({ name }) => typesOf(plan).flatMap((type) => (type.name === name ? [[type.table, type.key]] : []))),
+    typesOf(before.plan).map(({ name }) =>
+      typesOf(plan).flatMap((type) => (type.name === name ? [[type.table, type.key]] : [])),
+    ),
   'what it merges, continues or downloads': ({ plan }) => [
     plan.downloads,
-    typesOf(plan).flatMap(({ name, merge, continue: further }) => (merge.length > 0 || further ? [[name, merge.map(({ as }) => as), Boolean(further)]] : [])),
+    typesOf(plan).flatMap(({ name, merge, continue: further }) =>
+      merge.length > 0 || further ? [[name, merge.map(({ as }) => as), Boolean(further)]] : [],
+    ),
   ],
-  'stopAfterKnown': ({ plan }) => plan.stopsAtKnown,
-  'scope.depth, scope.pages, scope.ignoreParams or scope.identity': ({ plan: { rule } }) => [rule.scope.depth, rule.scope.pages, rule.scope.ignoreParams, rule.scope.identity],
-  'its secrets, login, cookies or proxies': ({ plan: { rule }, cookies, proxies }) => [rule.secrets, rule.login, rule.http.cookies === false, cookies, proxies],
+  stopAfterKnown: ({ plan }) => plan.stopsAtKnown,
+  'scope.depth, scope.pages, scope.ignoreParams or scope.identity': ({ plan: { rule } }) => [
+    rule.scope.depth,
+    rule.scope.pages,
+    rule.scope.ignoreParams,
+    rule.scope.identity,
+  ],
+  'its secrets, login, cookies or proxies': ({ plan: { rule }, cookies, proxies }) => [
+    rule.secrets,
+    rule.login,
+    rule.http.cookies === false,
+    cookies,
+    proxies,
+  ],
   'its plugins': ({ plugins }) => plugins.map((plugin) => plugin.hash),
   'its outputs or keepResponses': ({ plan: { rule } }) => [rule.output, rule.keepResponses],
   'what a mirror copies': ({ plan }) => plan.rule.mirror && [plan.rule.mirror, plan.rule.scope.allow, plan.hasLeads],
@@ -28,7 +46,8 @@ const FIXED: Record<string, (job: Job, before: Job) => unknown> = {
 
 /** Why the pass cannot take the edit, if it cannot. */
 export function objectionTo(edited: Job, job: Job, { kind }: PassInfo): string | undefined {
-  const differs = (part: (typeof FIXED)[string]) => JSON.stringify(part(edited, job)) !== JSON.stringify(part(job, job));
+  const differs = (part: (typeof FIXED)[string]) =>
+    JSON.stringify(part(edited, job)) !== JSON.stringify(part(job, job));
   const [what] = Object.entries(FIXED).find(([, part]) => differs(part)) ?? [];
   if (what !== undefined) return `a running pass cannot change ${what}`;
   return kind === 'retry' && changesReading(edited, job) ? 'a retry cannot change its page types' : undefined;
@@ -56,7 +75,13 @@ function widened(shape: RecordShape, before: RecordShape): RecordShape {
     const earlier = before.tables.find((table) => table.name === name)?.fields ?? [];
     const all = [...fields, ...earlier];
     const kindsOf = (field: string) => union(all.flatMap((one) => (one.name === field ? one.kind : [])));
-    return { name, fields: union(all.map((one) => one.name)).map((field) => ({ name: field, kind: kindsOf(field).reduce(() => 'any') })) };
+    return {
+      name,
+      fields: union(all.map((one) => one.name)).map((field) => ({
+        name: field,
+        kind: kindsOf(field).reduce(() => 'any'),
+      })),
+    };
   });
   return withVersionMark({ ...shape, tables, marks: union(shape.marks, before.marks) });
 }

@@ -15,7 +15,6 @@ export type Earlier = Pick<StoredVisit, 'answer'>;
 /** What a pass takes from earlier ones in place of fetching: after a 304, in a retry, and offline. */
 export class Recall {
   readonly isOffline: boolean;
-  
 
   /** `responses`: the response store, if the pass writes to it or, being offline, reads from it. */
   constructor(
@@ -26,11 +25,14 @@ export class Recall {
     private readonly copy: Copy | undefined,
   ) {
     this.isOffline = pass.info.kind === 'offline';
-    }
+  }
 
-get sendsValidators(): boolean {
-const { kind, fingerprints: { asking } } = this.pass.info;
-return kind === 'crawl' && asking !== '' && this.source?.info.fingerprints.asking === asking;
+  get sendsValidators(): boolean {
+    const {
+      kind,
+      fingerprints: { asking },
+    } = this.pass.info;
+    return kind === 'crawl' && asking !== '' && this.source?.info.fingerprints.asking === asking;
   }
 
   /** What stands in for the host's answer, if the host need not be asked. */

@@ -12,8 +12,8 @@ export interface Origin {
   page: string;
   alias: RecordLabel['alias'];
   /** Of the rule that read that page. */
-version: string;
-/** The address of the page that should have given a field. */
+  version: string;
+  /** The address of the page that should have given a field. */
   urlFor(field: string): string;
   /** For a record of several requests: a hash of what its own page gave. */
   rowHash?(): string;
@@ -36,11 +36,11 @@ export class Recorder {
     private readonly tally: Tally,
   ) {
     this.adopt(plan);
-}
+  }
 
-adopt(plan: Plan): void {
-this.plan = plan;
-this.mayReadPagesTwice = plan.selectable.length > 0 || plan.layouts.size > 0;
+  adopt(plan: Plan): void {
+    this.plan = plan;
+    this.mayReadPagesTwice = plan.selectable.length > 0 || plan.layouts.size > 0;
     const types = [plan.top, ...plan.types.values()];
     const inRows = new Set(types.flatMap((type) => (type.rows ? layoutsOf(type) : [])));
     this.wholePages = new Set(types.filter((type) => !inRows.has(type)).map(({ name }) => name));
@@ -75,7 +75,7 @@ this.mayReadPagesTwice = plan.selectable.length > 0 || plan.layouts.size > 0;
       return;
     }
     this.pass.store.versions.note(record.span[0], origin.version);
-countRecord(this.tally, record, origin.urlFor);
+    countRecord(this.tally, record, origin.urlFor);
     if (whole) this.tally.keptWhole++;
     else if (origin.isIncomplete) this.tally.incomplete++;
   }

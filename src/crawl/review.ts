@@ -100,7 +100,7 @@ class Reviewer {
         firstSeen,
         lastSeen: now,
         changedAt,
-ruleVersion: store.versions.at(span[0]).version,
+        ruleVersion: store.versions.at(span[0]).version,
         vars: info.fingerprints.vars,
       };
       yield this.ledger.add(entry, span);

@@ -56,7 +56,11 @@ export class Runners {
     const runner = this.create({
       ...listener,
       onOutcomes: (outcomes, answered) => {
-        if (shift.left) this.note(shift, outcomes.map(({ id }) => id));
+        if (shift.left)
+          this.note(
+            shift,
+            outcomes.map(({ id }) => id),
+          );
         listener.onOutcomes(outcomes, answered, shift.isStale);
       },
       onLost: (ids) => {

@@ -31,8 +31,8 @@ export class Scheduler {
     if (host === undefined) {
       host = this.idle.get(name) ?? new Host(name, this.table, Math.min(256, 4 * this.http.concurrency));
       this.active.set(name, host);
-// The delay may have been edited while it was idle.
-this.pace(host);
+      // The delay may have been edited while it was idle.
+      this.pace(host);
     }
     host.queues[lane].add(count);
     this.waiting += count;
@@ -65,31 +65,31 @@ this.pace(host);
   sending(host: Host, now: number, crawlDelayMs: number): void {
     host.inFlight++;
     host.pace.sentAt = now;
-this.pace(host);
-host.pauseUntil(now + Math.max(crawlDelayMs, host.backOff.gapMs));
-}
+    this.pace(host);
+    host.pauseUntil(now + Math.max(crawlDelayMs, host.backOff.gapMs));
+  }
 
-/** It holds even for the gaps that have begun. */
-setPace(http: Pace, now: number): void {
-this.http = http;
-for (const host of this.active.values()) {
-this.pace(host);
-this.wake(host, now);
-}
-}
+  /** It holds even for the gaps that have begun. */
+  setPace(http: Pace, now: number): void {
+    this.http = http;
+    for (const host of this.active.values()) {
+      this.pace(host);
+      this.wake(host, now);
+    }
+  }
 
-/** Takes out the waiting requests that `drop` gives true for. */
-prune(drop: (request: StoredRequest) => boolean, now: number): void {
-for (const host of [...this.active.values()]) {
-for (const queue of host.queues) {
-const dropped = queue.prune(drop);
-this.waiting -= dropped;
-}
-this.wake(host, now);
-}
-}
+  /** Takes out the waiting requests that `drop` gives true for. */
+  prune(drop: (request: StoredRequest) => boolean, now: number): void {
+    for (const host of [...this.active.values()]) {
+      for (const queue of host.queues) {
+        const dropped = queue.prune(drop);
+        this.waiting -= dropped;
+      }
+      this.wake(host, now);
+    }
+  }
 
-answered(host: Host, now: number): void {
+  answered(host: Host, now: number): void {
     host.inFlight--;
     this.wake(host, now);
   }
@@ -108,10 +108,10 @@ answered(host: Host, now: number): void {
   }
 
   private pace({ pace }: Host): void {
-pace.until = pace.sentAt + this.http.delay * (1 + this.http.jitter * (2 * Math.random() - 1));
-}
+    pace.until = pace.sentAt + this.http.delay * (1 + this.http.jitter * (2 * Math.random() - 1));
+  }
 
-private canSend(host: Host): boolean {
+  private canSend(host: Host): boolean {
     const isFull = host.inFlight >= (host.isWary ? 1 : this.http.concurrency);
     return host.waiting > 0 && !isFull && !host.isShelved && !host.robotsFetch?.isInFlight;
   }

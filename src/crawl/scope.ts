@@ -49,12 +49,12 @@ export class Scope {
   }
 
   /** From the scope of the rule before an edit. */
-takeOver({ startHosts, redirectHosts }: Scope): void {
-for (const host of startHosts) this.startHosts.add(host);
-for (const host of redirectHosts) this.redirectHosts.add(host);
-}
+  takeOver({ startHosts, redirectHosts }: Scope): void {
+    for (const host of startHosts) this.startHosts.add(host);
+    for (const host of redirectHosts) this.redirectHosts.add(host);
+  }
 
-/** Whether this widened the scope. */
+  /** Whether this widened the scope. */
   addStartRedirect(url: string): boolean {
     const host = withoutWww(hostOf(url));
     const isNew = this.listed === undefined && !this.names(host) && !this.redirectHosts.has(host);

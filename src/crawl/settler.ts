@@ -74,14 +74,14 @@ export class Settler {
   }
 
   /** For a waiting request that an edit has put out of scope. It ends as if it had never been let in. */
-prune(request: StoredRequest, reason: string): void {
-const { tally, store, joiner } = this.books;
-countIn(tally.skipped, reason, request.target.url);
-store.requests.end(request.id, 'skipped', reason);
-joiner.addEnd(request, {});
-}
+  prune(request: StoredRequest, reason: string): void {
+    const { tally, store, joiner } = this.books;
+    countIn(tally.skipped, reason, request.target.url);
+    store.requests.end(request.id, 'skipped', reason);
+    joiner.addEnd(request, {});
+  }
 
-skip(request: StoredRequest, reason: string, message?: string, visit?: Span): void {
+  skip(request: StoredRequest, reason: string, message?: string, visit?: Span): void {
     const { tally, store, joiner } = this.books;
     countIn(tally.skipped, reason, request.target.url, message);
     store.requests.end(request.id, 'skipped', reason, visit);

@@ -1,4 +1,5 @@
 import type { Flaw } from '../extract/context.js';
+import { type Plan, typeNamed } from '../extract/plan.js';
 import type { Store } from '../store/store.js';
 import type { OutcomeRecord } from '../visit/messages.js';
 
@@ -112,5 +113,15 @@ export function countRecord(tally: Tally, record: OutcomeRecord, urlFor: (field:
       gap[kind]++;
       if (gap.urls.length < SAMPLES) gap.urls = [...new Set([...gap.urls, urlFor(field).slice(0, 500)])];
     }
+  }
+}
+
+/** The records so far lack the fields that an edit adds. */
+export function countAddedFields(tally: Tally, before: Plan, after: Plan): void {
+  for (const [type, { records, gaps }] of tally.types) {
+    const earlier = typeNamed(before, type).columns.map(({ name }) => name);
+    for (const { name } of typeNamed(after, type).columns)
+      if (!earlier.includes(name))
+        entryOf<Gap>(gaps, name, { unfilled: 0, defaulted: 0, urls: [] })[1].unfilled = records;
   }
 }

@@ -156,7 +156,9 @@ export function cssStep(selector: string): StepSpec {
 export function freeName(wanted: string, taken: Iterable<string>, separator = ' '): string {
   const names = new Set(taken);
   const base =
-    wanted.trim().replace(/^(?:_(?:url|table|type|incomplete|change|rule_version)|__proto__|constructor|prototype)$/, '$&_') ||
+    wanted
+      .trim()
+      .replace(/^(?:_(?:url|table|type|incomplete|change|rule_version)|__proto__|constructor|prototype)$/, '$&_') ||
     'unnamed';
   let name = base;
   for (let count = 2; names.has(name); count++) name = base + separator + count;

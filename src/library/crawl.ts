@@ -77,9 +77,9 @@ export class Crawl<Fields = Record<string, Json>> extends EventEmitter<CrawlEven
     for (const line of notesOn(job.source)) this.emit('notice', line);
     const signals = signal ? [signal, this.abandoned.signal] : [this.abandoned.signal];
     const { rule } = this;
-if (this.options.watch && typeof rule !== 'string') throw new UsageError('only a file or a URL can be watched');
-const editor = this.options.watch ? watching(rule as string, job.source, vars) : undefined;
-return runPass(job, { ...this.options, editor, signal: AbortSignal.any(signals) }, this, ownOutputs);
+    if (this.options.watch && typeof rule !== 'string') throw new UsageError('only a file or a URL can be watched');
+    const editor = this.options.watch ? watching(rule as string, job.source, vars) : undefined;
+    return runPass(job, { ...this.options, editor, signal: AbortSignal.any(signals) }, this, ownOutputs);
   }
 }
 

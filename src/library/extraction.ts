@@ -13,7 +13,8 @@ export type CrawlRecord<Fields = Record<string, Json>> = Fields & {
   _type?: string;
   _table?: string;
   _incomplete?: true;
-_rule_version?: string;
+  _rule_version?: string;
+  _rule?: string;
 };
 
 export interface ExtractFailure {

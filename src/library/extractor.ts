@@ -2,12 +2,15 @@ import { failureOf } from '../crawl/errands.js';
 import { type Job, requireSecrets, requireStart } from '../crawl/job.js';
 import { logIn } from '../crawl/login.js';
 import { selectTypes } from '../extract/extract.js';
+import type { Link } from '../extract/request-template.js';
 import { Tracer } from '../extract/trace.js';
 import { Vault } from '../extract/vault.js';
 import { findBrowser } from '../fetch/browser/executable.js';
 import type { Failure } from '../fetch/failure.js';
 import type { Json } from '../page/json.js';
 import type { PageInput } from '../page/page.js';
+import { hostOf } from '../page/url.js';
+import { NO_START } from '../rule/defaults.js';
 import { suggest, UsageError } from '../rule/errors.js';
 import type { Vars } from '../rule/schema.js';
 import { mapStrings } from '../rule/secrets.js';
@@ -32,6 +35,14 @@ export class Extractor<Fields = Record<string, Json>> {
   /** For another tool's file: what has no effect, or can differ. */
   get notes(): string[] {
     return notesOn(this.job.source);
+  }
+
+  /** Whether a crawl would take in the URL's host. A rule with no start is for any. */
+  covers(url: string): boolean {
+    const { scope } = this.job;
+    if (scope.startHosts.size === 0) for (const start of endsOfStarts(this.job)) scope.addStart(start);
+    const host = hostOf(this.pages.toAddress(url));
+    return scope.startHosts.size === 0 || scope.covers(host) || scope.admits(host);
   }
 
   /** Reads a page that the caller has. Bytes are decoded as a browser would; nothing is fetched. */
@@ -86,6 +97,12 @@ export class Extractor<Fields = Record<string, Json>> {
   }
 }
 
+/** The first and the last URL of each start, which may stand for millions. */
+export function endsOfStarts({ starts }: Job): string[] {
+  const ends = starts.flatMap(({ count, at }) => (count > 0 ? [at(0).url, at(count - 1).url] : []));
+  return ends.filter((url) => !url.startsWith(NO_START));
+}
+
 export interface FetchedPage<Fields> {
   extraction: Extraction<Fields>;
   /** The type that was asked for, or that the rule's start names. */
@@ -96,19 +113,20 @@ export interface FetchedPage<Fields> {
 
 export async function fetchPage<Fields>(
   job: Job,
-  url: string | undefined,
+  page: string | Link | undefined,
   options: ExtractOptions,
   onPage?: VisitOptions['onPage'],
   lend = onErrand,
 ): Promise<FetchedPage<Fields>> {
   const tracer = begin(job, options);
   const starts = job.starts.map(({ at }) => at(0));
+  const url = typeof page === 'object' ? page.url : page;
   const address = url === undefined ? starts[0]?.url : new SuppliedPages(job).toAddress(url);
   if (address === undefined) throw new UsageError('name a URL or a file: the rule has no start');
   requireSecrets(job);
   if (url === undefined) requireStart(job);
   if (job.plan.renders) findBrowser();
-  const link = starts.find((start) => start.url === address) ?? { url: address };
+  const link = typeof page === 'object' ? page : (starts.find((start) => start.url === address) ?? { url: address });
   const as = options.as ?? link.as;
   return lend(job, address, async (errands) => {
     const { problem } = job.plan.login ? await logIn(job, errands) : {};

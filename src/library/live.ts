@@ -35,7 +35,10 @@ export function offersTo({ job, vars, pass, history, coordinator, publication }:
     const source = await load();
     if (source.version === job.version) return true;
     const { secrets, pass: number } = job.plan.rule;
-    const edited = compileJob(source, (await jobFrom(source, vars)).plugins, vars, { salt: secrets.salt, pass: number });
+    const edited = compileJob(source, (await jobFrom(source, vars)).plugins, vars, {
+      salt: secrets.salt,
+      pass: number,
+    });
     const objection = objectionTo(edited, job, pass.info);
     if (objection !== undefined) throw new UsageError(`${objection}; the next pass will`);
     const info = infoAfter(edited, job, pass.info);
@@ -47,17 +50,20 @@ export function offersTo({ job, vars, pass, history, coordinator, publication }:
   };
   let turn: Promise<unknown> = Promise.resolve();
   return (load) => {
-    const result = turn.then(() => take(load)).then(
-      (isTaken) => {
-        lastRefusal = '';
-        return isTaken;
-      },
-      ({ message }: Error) => {
-        if (message !== lastRefusal) coordinator.notify(`The edit is refused, and the rule runs as it was: ${message}`);
-        lastRefusal = message;
-        return false;
-      },
-    );
+    const result = turn
+      .then(() => take(load))
+      .then(
+        (isTaken) => {
+          lastRefusal = '';
+          return isTaken;
+        },
+        ({ message }: Error) => {
+          if (message !== lastRefusal)
+            coordinator.notify(`The edit is refused, and the rule runs as it was: ${message}`);
+          lastRefusal = message;
+          return false;
+        },
+      );
     turn = result;
     return result;
   };

@@ -89,12 +89,15 @@ export async function sourceAt(place: string, text: string, { start }: Vars = {}
 
 export async function readRule(rule: RuleReference): Promise<{ place: string; text: string }> {
   if (typeof rule !== 'string') return { place: 'rule', text: JSON.stringify(rule) ?? '' };
-  return { place: rule, text: isWebUrl(rule) ? await fetchRule(rule) : readRuleText(rule) };
+  return {
+    place: rule,
+    text: isWebUrl(rule) ? await fetchText(rule, { maxBytes: LIMITS.ruleBytes }) : readRuleText(rule),
+  };
 }
 
-async function fetchRule(rule: string): Promise<string> {
+export async function fetchText(rule: string, http: RuleInput['http']): Promise<string> {
   const start = rule.replaceAll('{', '%7B');
-  const fetcher = compileJob(RuleSource.fromObject({ start, http: { maxBytes: LIMITS.ruleBytes } }));
+  const fetcher = compileJob(RuleSource.fromObject({ start, http }));
   const url = new URL(rule).href;
   const result = await onErrand(fetcher, url, (errands) => errands.run({ url, purpose: 'rule' }, null));
   if (result.kind === 'text') return result.text;

@@ -1,4 +1,5 @@
 import type { LookupFunction } from 'node:net';
+import type { Master } from '../cluster/master.js';
 import { Coordinator } from '../crawl/coordinator.js';
 import type { Emitter } from '../crawl/events.js';
 import { unmetExpectations } from '../crawl/expectations.js';
@@ -6,8 +7,6 @@ import { type Baseline, isTrial, type Pass } from '../crawl/history.js';
 import { compileJob, type Job, requireSecrets, requireStart } from '../crawl/job.js';
 import { type CopyReport, type PassReport, type Report, reportOn } from '../crawl/report.js';
 import { choosePass, openHistory, type PassWish } from '../crawl/resume.js';
-import type { Master } from '../cluster/master.js';
-import { type Editor, offersTo } from './live.js';
 import { shapeOf, withVersionMark } from '../extract/shape.js';
 import { findBrowser } from '../fetch/browser/executable.js';
 import type { Mirror } from '../mirror/mirror.js';
@@ -18,6 +17,7 @@ import { mapStrings, SecretTokens } from '../rule/secrets.js';
 import { isDiskError } from '../store/database.js';
 import { reportStrayRejections } from '../visit/plugins/strays.js';
 import { ThreadRunner } from '../visit/threads.js';
+import { type Editor, offersTo } from './live.js';
 import type { LoadedJob } from './load-job.js';
 import { type OutputOptions, Publication, type Setting, targetsOf } from './publication.js';
 import { holding, stateFolderOf, storedFolderOf } from './state.js';
@@ -42,10 +42,10 @@ export interface RunOptions extends OutputOptions {
   /** Worker threads; 0 for none. By default they start once the job proves large. */
   threads?: number | undefined;
   /** The URL of a Redis server, whose workers then fetch the pages. */
-redis?: string | undefined;
-/** Let an edit to the rule's file or URL take effect as the pass runs. */
-watch?: boolean | undefined;
-/** Stops the pass, with the status `stopped`. */
+  redis?: string | undefined;
+  /** Let an edit to the rule's file or URL take effect as the pass runs. */
+  watch?: boolean | undefined;
+  /** Stops the pass, with the status `stopped`. */
   signal?: AbortSignal | undefined;
   /** The process runs nothing else, so a rejection that nobody handles is a plugin's, and is only reported. */
   ownsProcess?: boolean | undefined;
@@ -57,9 +57,9 @@ watch?: boolean | undefined;
 export interface PassOptions extends RunOptions {
   /** Called after each commit, with what makes the report so far. */
   onCommit?: ((report: () => PassReport) => void) | undefined;
-editor?: Editor | undefined;
-/** Wait for a Redis server that is down at the start. */
-isPatient?: boolean | undefined;
+  editor?: Editor | undefined;
+  /** Wait for a Redis server that is down at the start. */
+  isPatient?: boolean | undefined;
 }
 
 /** Runs one pass, from taking the state folder to publishing the outputs. */
@@ -78,9 +78,14 @@ export async function runPass(
     let publication: Publication | undefined;
     let mirror: Mirror | undefined;
     let run: PassRun | undefined;
-let master: Master | undefined;
- try {
-if (options.redis !== undefined && wish.kind !== 'offline') master = await (await import('../cluster/master.js')).Master.connect(options.redis, (message) => events.emit('notice', message), options.isPatient);
+    let master: Master | undefined;
+    try {
+      if (options.redis !== undefined && wish.kind !== 'offline')
+        master = await (await import('../cluster/master.js')).Master.connect(
+          options.redis,
+          (message) => events.emit('notice', message),
+          options.isPatient,
+        );
       if (loaded.plan.rule.mirror)
         mirror = (await import('../mirror/mirror.js')).Mirror.open(loaded, options.mirrorDir, wish.fresh);
       const begin = choosePass(loaded, history, { ...wish, isIntact: mirror?.isIntact }, events);
@@ -100,8 +105,8 @@ if (options.redis !== undefined && wish.kind !== 'offline') master = await (awai
       };
       publication = await Publication.open(targets, ownOutputs, shapeOf(loaded.plan, loaded.hooks), setting);
       const pass = begin();
-if (options.watch) history.update(pass, { shape: withVersionMark(pass.info.shape) });
-publication.reshape(pass);
+      if (options.watch) history.update(pass, { shape: withVersionMark(pass.info.shape) });
+      publication.reshape(pass);
       const job =
         salt === secrets.salt
           ? loaded
@@ -114,21 +119,24 @@ publication.reshape(pass);
       return mapStrings(await run.toItsEnd(), show);
     } finally {
       await master?.close();
-await publication?.close(false);
+      await publication?.close(false);
       mirror?.close(run?.isSound === true);
       history.close();
     }
   });
 }
 
-function wishOf(job: Job, { retry, offline, fresh = false, limit, keepResponses, redis, lookup }: RunOptions): PassWish {
+function wishOf(
+  job: Job,
+  { retry, offline, fresh = false, limit, keepResponses, redis, lookup }: RunOptions,
+): PassWish {
   if (job.starts.length === 0)
     throw job.source.error([{ path: [], message: 'a crawl needs "start": the URL to begin at' }]);
   if (retry && (offline || fresh)) throw new UsageError('a retry can be neither offline nor fresh');
   if (!offline) requireSecrets(job);
   requireStart(job);
   if (redis !== undefined && lookup) throw new UsageError('a lookup function cannot go to the workers');
-if (!offline && redis === undefined && job.plan.renders) findBrowser();
+  if (!offline && redis === undefined && job.plan.renders) findBrowser();
   const usesResponses = Boolean(offline || keepResponses || job.plan.rule.keepResponses);
   return { kind: retry ? 'retry' : offline ? 'offline' : 'crawl', fresh, limit, usesResponses };
 }
@@ -146,7 +154,7 @@ class PassRun {
     private readonly pass: Pass,
     private readonly publication: Publication,
     private readonly mirror: Mirror | undefined,
-private readonly master: Master | undefined,
+    private readonly master: Master | undefined,
     private readonly setting: Setting,
     private readonly options: PassOptions,
   ) {
@@ -190,7 +198,7 @@ private readonly master: Master | undefined,
     const source = pass.info.source === undefined ? undefined : history.open(pass.info.source);
     const { copy, copier } = this.mirror?.begin(job, pass, pass.info.kind === 'retry' ? source : undefined) ?? {};
     const ended = new AbortController();
-const coordinator: Coordinator = new Coordinator(job, pass, {
+    const coordinator: Coordinator = new Coordinator(job, pass, {
       baseline,
       source,
       copy,
@@ -198,8 +206,10 @@ const coordinator: Coordinator = new Coordinator(job, pass, {
       signal: stopper.signal,
       events,
       createRunner: (listener, isRepeat) =>
-        this.master?.runnerFor({ ...job, copier }, listener, isRepeat) ?? new ThreadRunner({ ...job, copier }, listener, { count: job.lookup ? 0 : options.threads, isRepeat }),
-onLive: () => options.editor?.(offersTo({ job, vars: options.vars, pass, history, coordinator, publication }), ended.signal),
+        this.master?.runnerFor({ ...job, copier }, listener, isRepeat) ??
+        new ThreadRunner({ ...job, copier }, listener, { count: job.lookup ? 0 : options.threads, isRepeat }),
+      onLive: () =>
+        options.editor?.(offersTo({ job, vars: options.vars, pass, history, coordinator, publication }), ended.signal),
       onStop: stopper.stop,
       onCommit: () => {
         publication.follow(pass);
@@ -214,10 +224,10 @@ onLive: () => options.editor?.(offersTo({ job, vars: options.vars, pass, history
       throw error;
     } finally {
       endWatch?.();
-ended.abort();
-// The workers need not wait for the outputs.
+      ended.abort();
+      // The workers need not wait for the outputs.
 
-await this.master?.close();
+      await this.master?.close();
       this.report = reportOn(pass, undefined);
     }
   }

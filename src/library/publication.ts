@@ -53,7 +53,8 @@ export interface Setting {
   events: Emitter;
 }
 
-const asOutput = (shape: RecordShape, { isChangesOnly }: Setting) => (isChangesOnly ? { ...shape, marks: [...shape.marks, '_change'] } : shape);
+const asOutput = (shape: RecordShape, { isChangesOnly }: Setting) =>
+  isChangesOnly ? { ...shape, marks: [...shape.marks, '_change'] } : shape;
 
 /** One pass on its way to all its outputs. */
 export class Publication {
@@ -67,8 +68,8 @@ export class Publication {
     private readonly outputs: Output[],
     private readonly sinks: Map<string, Sink>,
     private readonly setting: Setting,
-private shape: RecordShape,
- ) {}
+    private shape: RecordShape,
+  ) {}
 
   /** A target that is out of reach is no reason not to crawl: the store keeps the pass until it is back. */
   static async open(
@@ -90,13 +91,13 @@ private shape: RecordShape,
   }
 
   /** Files begin again if the pass no longer has the columns that they were opened with. */
-reshape(pass: Pass): void {
-if (JSON.stringify(pass.info.shape) === JSON.stringify(this.shape)) return;
-this.shape = pass.info.shape;
-this.publisherFor(pass).reshape(asOutput(this.shape, this.setting));
-}
+  reshape(pass: Pass): void {
+    if (JSON.stringify(pass.info.shape) === JSON.stringify(this.shape)) return;
+    this.shape = pass.info.shape;
+    this.publisherFor(pass).reshape(asOutput(this.shape, this.setting));
+  }
 
-/** Hands on what the pass has committed so far. */
+  /** Hands on what the pass has committed so far. */
   follow(pass: Pass): void {
     void this.publisherFor(pass).catchUp();
   }

@@ -7,9 +7,14 @@ import { Extractor } from './extractor.js';
 import { loadJob, type RuleReference, readRule } from './load-job.js';
 import type { ExtractOptions } from './supplied-pages.js';
 
+export type PageFacts = Pick<ExtractOptions, 'url' | 'contentType'>;
+
+/** By the names of their rules. */
+export type Extractors<Fields> = Map<string, Extractor<Fields>[]>;
+
 /** Rules that all read the same pages, and that may come and go meanwhile. */
 export class RuleSet<Fields = Record<string, Json>> {
-  private readonly extractors = new Map<string, Extractor<Fields>[]>();
+  private readonly extractors: Extractors<Fields> = new Map();
 
   get names(): string[] {
     return [...this.extractors.keys()];
@@ -20,14 +25,7 @@ export class RuleSet<Fields = Record<string, Json>> {
    * itself, named by the pattern. A bad rule changes nothing. Gives the names.
    */
   async add(rule: RuleReference, options: { name?: string; vars?: Vars } = {}): Promise<string[]> {
-    const added = new Map<string, Extractor<Fields>[]>();
-    for (const [pattern, part] of await partsOf(rule)) {
-      const job = await loadJob(part, options.vars);
-      // Its links are of use only in a crawl.
-      if (pattern !== undefined) job.plan.top.follow = [];
-      const name = options.name ?? pattern ?? job.plan.rule.name;
-      added.set(name, [...(added.get(name) ?? []), new Extractor<Fields>(job)]);
-    }
+    const added = await extractorsOf<Fields>(await partsOf(rule), options);
     for (const [name, extractors] of added) this.extractors.set(name, extractors);
     return [...added.keys()];
   }
@@ -38,21 +36,60 @@ export class RuleSet<Fields = Record<string, Json>> {
   }
 
   /** What all the rules make of a page. Every record has its `_type` and `_table`. */
-  extract(page: string | Uint8Array, options: Pick<ExtractOptions, 'url' | 'contentType'> = {}): Extraction<Fields> {
-    const all = [...this.extractors.values()]
-      .flat()
-      .map((extractor) => extractor.extract(page, { ...options, marks: true }));
-    return {
-      records: all.flatMap(({ records }) => records),
-      links: all.flatMap(({ links }) => links),
-      failures: all.flatMap(({ failures }) => failures),
-    };
+  extract(page: string | Uint8Array, options: PageFacts = {}): Extraction<Fields> {
+    return extractWithAll(this.extractors, page, options, false);
   }
 }
 
-async function partsOf(rule: RuleReference): Promise<[pattern: string | undefined, rule: RuleReference][]> {
+/** `areSites`: each reads only the hosts that it would crawl, and its records say `_rule`. */
+export function extractWithAll<Fields>(
+  extractors: Extractors<Fields>,
+  page: string | Uint8Array,
+  options: PageFacts,
+  areSites: boolean,
+): Extraction<Fields> {
+  const { url } = options;
+  const all = [...extractors].flatMap(([name, parts]) =>
+    parts.flatMap((extractor) => {
+      if (areSites && url !== undefined && !extractor.covers(url)) return [];
+      const extraction = extractor.extract(page, { ...options, marks: true });
+      return areSites
+        ? { ...extraction, records: extraction.records.map((record) => ({ ...record, _rule: name })) }
+        : extraction;
+    }),
+  );
+  const none =
+    areSites && all.length === 0 ? [{ url: url ?? '', cause: 'no rule', message: 'no rule covers its host' }] : [];
+  return {
+    records: all.flatMap(({ records }) => records),
+    links: all.flatMap(({ links }) => links),
+    failures: [...all.flatMap(({ failures }) => failures), ...none],
+  };
+}
+
+export type Part = [pattern: string | undefined, rule: RuleReference];
+
+export async function extractorsOf<Fields>(
+  parts: Part[],
+  options: { name?: string; vars?: Vars } = {},
+): Promise<Extractors<Fields>> {
+  const made: Extractors<Fields> = new Map();
+  for (const [pattern, part] of parts) {
+    const job = await loadJob(part, options.vars);
+    // Its links are of use only in a crawl.
+    if (pattern !== undefined) job.plan.top.follow = [];
+    const name = options.name ?? pattern ?? job.plan.rule.name;
+    made.set(name, [...(made.get(name) ?? []), new Extractor<Fields>(job)]);
+  }
+  return made;
+}
+
+async function partsOf(rule: RuleReference): Promise<Part[]> {
   const { place, text } = await readRule(rule);
-  if (toolOf(text) !== 'HtmlExtractor') return [[undefined, rule]];
+  return toolOf(text) === 'HtmlExtractor' ? patternsOf(place, text) : [[undefined, rule]];
+}
+
+export async function patternsOf(place: string, text: string): Promise<Part[]> {
   try {
     const patterns = (await import('../import/html-extractor.js')).patternsIn(text) as { urlPattern?: string }[];
     return patterns.map((pattern) => [String(pattern?.urlPattern), [pattern]]);

@@ -62,7 +62,11 @@ class FileCopy {
   async run(visitOf: (input: PageInput) => PageVisit, onAnswer?: (id: number) => void): Promise<Reading | Ending> {
     const { trip, layout } = this;
     try {
-      const partial = new PartialFile(trip.request.partsDir ?? layout.staging, this.url, !/(?:\/|\.html?)$/.test(this.url));
+      const partial = new PartialFile(
+        trip.request.partsDir ?? layout.staging,
+        this.url,
+        !/(?:\/|\.html?)$/.test(this.url),
+      );
       const response = await receiveFile(trip, partial, {
         isStreamed: (headers) => this.isStreamed(headers),
         wantsBody: (status, headers) =>

@@ -3,9 +3,9 @@ import type { Pass } from '../crawl/history.js';
 import { reviewOf } from '../crawl/review.js';
 import { tallyOf } from '../crawl/tally.js';
 import type { Fields } from '../extract/context.js';
-import type { Source } from './publisher.js';
 import { type RecordShape, VERSION_MARK } from '../extract/shape.js';
 import type { Ledger, StoredEntry } from '../store/ledger.js';
+import type { Source } from './publisher.js';
 import type { DeliveredRecord, GoneRecord } from './sink.js';
 
 const BATCH_BYTES = 512 << 10;
@@ -48,21 +48,23 @@ class LedgerRecord implements DeliveredRecord {
 }
 
 function stamped({ info }: Pass, lines: Buffer, version: string): Buffer {
-if (!info.shape.marks.includes(VERSION_MARK)) return lines;
-return Buffer.from(lines.toString('latin1').replaceAll('}\n', `,"${VERSION_MARK}":"${version}"}\n`), 'latin1');
+  if (!info.shape.marks.includes(VERSION_MARK)) return lines;
+  return Buffer.from(lines.toString('latin1').replaceAll('}\n', `,"${VERSION_MARK}":"${version}"}\n`), 'latin1');
 }
 
 /** The records that a pass has found and committed so far. */
 export function foundIn(pass: Pass): Source {
-const { records, versions } = pass.store;
-return {
-get committed() { return records.log.committed; },
-read(cursor) {
-const { version, end } = versions.at(cursor);
-const lines = records.log.linesFrom(cursor, end);
-return [stamped(pass, lines, version), cursor + lines.length];
-},
-};
+  const { records, versions } = pass.store;
+  return {
+    get committed() {
+      return records.log.committed;
+    },
+    read(cursor) {
+      const { version, end } = versions.at(cursor);
+      const lines = records.log.linesFrom(cursor, end);
+      return [stamped(pass, lines, version), cursor + lines.length];
+    },
+  };
 }
 
 /** A pass as its outputs get it. With no ledger, it is just the records that the pass found. */
@@ -99,11 +101,11 @@ export class Edition {
 
   *lines(): Generator<Buffer> {
     const source = foundIn(this.pass);
-for (let cursor = 0; !this.isChangesOnly && cursor < source.committed; ) {
-const [lines, next] = source.read(cursor);
-cursor = next;
-yield lines;
-}
+    for (let cursor = 0; !this.isChangesOnly && cursor < source.committed; ) {
+      const [lines, next] = source.read(cursor);
+      cursor = next;
+      yield lines;
+    }
     yield* this.linesAfterLog();
   }
 
@@ -114,7 +116,7 @@ yield lines;
     let [batch, bytes] = [[] as Buffer[], 0];
     for (const entry of ledger.entries(isChangesOnly ? 'changes' : 'kept')) {
       const line = stamped(this.pass, ledger.lineOf(entry), entry.ruleVersion);
-if (isChangesOnly) batch.push(line.subarray(0, -LINE_END_BYTES), Buffer.from(`,"_change":"${entry.change}"}\n`));
+      if (isChangesOnly) batch.push(line.subarray(0, -LINE_END_BYTES), Buffer.from(`,"_change":"${entry.change}"}\n`));
       else batch.push(line);
       bytes += line.length;
       if (bytes < BATCH_BYTES) continue;

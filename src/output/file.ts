@@ -64,12 +64,12 @@ export class FileOutput implements Output {
   }
 
   async reopen(shape: RecordShape): Promise<FileOutput> {
-this.isEmpty = true;
-await this.close(false);
-return FileOutput.open(this.name, shape);
-}
+    this.isEmpty = true;
+    await this.close(false);
+    return FileOutput.open(this.name, shape);
+  }
 
-write(lines: Buffer): Promise<void> {
+  write(lines: Buffer): Promise<void> {
     if (lines.length > 0) this.writing = this.writing.then(() => this.addRecords(lines));
     return this.writing;
   }

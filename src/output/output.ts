@@ -9,8 +9,8 @@ export interface Output {
   /** Gets every record of the pass as JSON Lines, in order, from the first. The next batch waits for the promise. */
   write(lines: Buffer): Promise<void>;
   /** If present, gives an empty output for a new shape in place of this one, which then gets every record again. */
-reopen?(shape: RecordShape): Promise<Output>;
-/** What had to be altered to fit the format, by cause, with a page that shows it. Read after `close`. */
+  reopen?(shape: RecordShape): Promise<Output>;
+  /** What had to be altered to fit the format, by cause, with a page that shows it. Read after `close`. */
   readonly warnings?: { cause: string; count: number; url: string }[];
   /** `publish`: the pass is whole and met its expectations. Gives the path of the file that has the records, if any. */
   close(publish: boolean): Promise<string | undefined>;

@@ -1,17 +1,17 @@
-import { fileErrorCause } from '../rule/errors.js';
 import type { RecordShape } from '../extract/shape.js';
+import { fileErrorCause } from '../rule/errors.js';
 import type { Output } from './output.js';
 
 /** The records that may go out while the crawl runs. */
 export interface Source {
-readonly committed: number;
-/** Some lines from `cursor` on, and the cursor after them. */
-read(cursor: number): [lines: Buffer, next: number];
+  readonly committed: number;
+  /** Some lines from `cursor` on, and the cursor after them. */
+  read(cursor: number): [lines: Buffer, next: number];
 }
 
 interface Feed {
-/** Set when the output must begin again. */
-shape?: RecordShape | undefined;
+  /** Set when the output must begin again. */
+  shape?: RecordShape | undefined;
   output: Output;
   cursor: number;
   /** Its place in what follows the log. */
@@ -32,10 +32,9 @@ export class Publisher {
   /** Set once the crawl is over. */
   private rest: (() => Iterable<Buffer>) | undefined;
   private isClosed = false;
-private addedFields: string[] | undefined;
+  private addedFields: string[] | undefined;
   private graceTimer: NodeJS.Timeout | undefined;
 
-  
   constructor(
     private readonly log: Source | undefined,
     outputs: Output[],
@@ -58,18 +57,18 @@ private addedFields: string[] | undefined;
   }
 
   get outputs(): Output[] {
-return this.feeds.map(({ output }) => output);
-}
+    return this.feeds.map(({ output }) => output);
+  }
 
-reshape(shape: RecordShape): void {
-for (const feed of this.feeds) if (feed.output.reopen) feed.shape = shape;
-}
+  reshape(shape: RecordShape): void {
+    for (const feed of this.feeds) if (feed.output.reopen) feed.shape = shape;
+  }
 
-/** The log will not grow. `rest` gives the lines that follow it. */
+  /** The log will not grow. `rest` gives the lines that follow it. */
   announceEnd(addedFields: string[], rest: () => Iterable<Buffer>): void {
     this.rest = rest;
-this.addedFields = addedFields;
- for (const { output } of this.feeds) output.awaitFields?.(addedFields);
+    this.addedFields = addedFields;
+    for (const { output } of this.feeds) output.awaitFields?.(addedFields);
   }
 
   /** Waits for the outputs, and says whether they all have every committed record. */
@@ -102,13 +101,15 @@ this.addedFields = addedFields;
 
   private isBehind({ output, cursor, isDone, hasFailed, shape }: Feed): boolean {
     if (hasFailed || isDone) return false;
-    return this.rest !== undefined || shape !== undefined || (!output.awaitFields && cursor < (this.log?.committed ?? 0));
+    return (
+      this.rest !== undefined || shape !== undefined || (!output.awaitFields && cursor < (this.log?.committed ?? 0))
+    );
   }
 
   private nextLines(feed: Feed): Buffer | undefined {
     if (this.log && feed.cursor < this.log.committed) {
       const [lines, next] = this.log.read(feed.cursor);
-feed.cursor = next;
+      feed.cursor = next;
       return lines;
     }
     feed.rest ??= this.rest?.()[Symbol.iterator]();
@@ -121,10 +122,10 @@ feed.cursor = next;
     try {
       while (this.isBehind(feed)) {
         if (feed.shape) {
-await this.reopen(feed, feed.shape);
-continue;
-}
-const lines = this.nextLines(feed);
+          await this.reopen(feed, feed.shape);
+          continue;
+        }
+        const lines = this.nextLines(feed);
         feed.isDone = lines === undefined;
         if (lines === undefined) break;
         await new Promise<void>((resolve, reject) => {
@@ -139,13 +140,13 @@ const lines = this.nextLines(feed);
   }
 
   private async reopen(feed: Feed, shape: RecordShape): Promise<void> {
-feed.shape = undefined;
-feed.output = (await feed.output.reopen?.(shape)) as Output;
-feed.cursor = 0;
-if (this.addedFields) feed.output.awaitFields?.(this.addedFields);
-}
+    feed.shape = undefined;
+    feed.output = (await feed.output.reopen?.(shape)) as Output;
+    feed.cursor = 0;
+    if (this.addedFields) feed.output.awaitFields?.(this.addedFields);
+  }
 
-private fail(feed: Feed, error: unknown): undefined {
+  private fail(feed: Feed, error: unknown): undefined {
     feed.hasFailed = true;
     const cause =
       (error as NodeJS.ErrnoException).code === 'EPIPE' ? 'its reader has closed it' : fileErrorCause(error);

@@ -12,6 +12,8 @@ export function confine(confinement: Confinement): void {
   setEnvironmentData(KEY, confinement);
 }
 
-export const isConfined = () => getEnvironmentData(KEY) !== undefined;
+export const confinement = () => getEnvironmentData(KEY) as Confinement | undefined;
 
-export const isKeptPublic = () => (getEnvironmentData(KEY) as Confinement | undefined)?.mayReachPrivate === false;
+export const isConfined = () => confinement() !== undefined;
+
+export const isKeptPublic = () => confinement()?.mayReachPrivate === false;

@@ -18,6 +18,9 @@ export interface Origin {
   notes: string[];
 }
 
+/** In a `start` as it is written. */
+export const firstUrlIn = (start: unknown) => /https?:\/\/[^\s"]+/.exec(JSON.stringify(start ?? ''))?.[0];
+
 export function readRuleText(path: string): string {
   try {
     return readUserFile(path, LIMITS.ruleBytes);
@@ -65,10 +68,10 @@ export class RuleSource {
     return hash('sha256', this.flattened).slice(0, 12);
   }
 
-/** As JSON, with what its bases say in it. */
-get flattened(): string {
-return JSON.stringify(isMap(this.data) ? { ...this.data, extends: undefined } : this.data);
-}
+  /** As JSON, with what its bases say in it. */
+  get flattened(): string {
+    return JSON.stringify(isMap(this.data) ? { ...this.data, extends: undefined } : this.data);
+  }
 
   /** What it takes to choose among search profiles, before any is validated. */
   get outline() {
@@ -78,7 +81,7 @@ return JSON.stringify(isMap(this.data) ? { ...this.data, extends: undefined } : 
       name: String(name ?? this.defaultName),
       isProfile: search !== undefined,
       hasStart: start !== undefined,
-      firstUrl: /https?:\/\/[^\s"]+/.exec(JSON.stringify(start ?? ''))?.[0],
+      firstUrl: firstUrlIn(start),
       secrets: Object.entries(isMap(vars) ? vars : {}).flatMap(([key, value]) => (value === null ? key : [])),
       hasPause: isMap(http) && isMap(http.blocked) && http.blocked.pause !== undefined,
       categories: [categories].flat().map(String),

@@ -48,7 +48,9 @@ export function createApp(services: Services, { token, rate, hostNames, takesAny
 
   app.use(checkOrigin, checkToken(token, rate));
   app.get('/metrics', (context) =>
-    context.text(metrics.render(runs.list()), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
+    context.text(metrics.render(runs.list(), services.clusterStatus), 200, {
+      'content-type': 'text/plain; version=0.0.4; charset=utf-8',
+    }),
   );
   app.get('/api', (context) => context.json({ name: 'windrow', version: VERSION, openapi: '/api/openapi.json' }));
   app.get('/api/openapi.json', () => built('openapi.json'));

@@ -1,8 +1,9 @@
+import type { ClusterStatus } from './cluster.js';
 import { RUN_STATUSES, type Run } from './run.js';
 
 type Sample = [labels: Record<string, string>, value: number];
 
-/** In Prometheus's text format. Label values are statuses and rule names, which need no escaping. */
+/** In Prometheus's text format.  */
 export class Metrics {
   pagesExtracted = 0;
   private readonly replies = new Map<number, number>();
@@ -12,7 +13,9 @@ export class Metrics {
   }
 
   /** `runs` are newest first. */
-  render(runs: Run[]): string {
+  render(runs: Run[], { redis, isConnected, workers }: ClusterStatus): string {
+    const byWorker = (key: 'pages' | 'pagesPerSecond' | 'inFlight' | 'capacity') =>
+      workers.map((worker): Sample => [{ worker: worker.name, id: worker.id }, Number(worker[key])]);
     const latestOf = (some: Run[]) => [...new Map(some.toReversed().map((run) => [run.rule, run])).values()];
     const byRule = (value: (run: Run) => number, some = runs) =>
       latestOf(some).map((run): Sample => [{ rule: run.rule }, value(run)]);
@@ -59,6 +62,16 @@ export class Metrics {
         "The end of each rule's last finished run.",
         byRule(({ endedAt = '' }) => Date.parse(endedAt) / 1000, finished),
       ),
+      ...(redis === undefined
+        ? []
+        : [
+            family('windrow_redis_up', 'Whether Redis answers.', [[{}, Number(isConnected)]]),
+            family('windrow_workers', 'Workers that have been heard lately.', [[{}, workers.length]]),
+            family('windrow_worker_pages_total', 'Requests that each has ended.', byWorker('pages')),
+            family('windrow_worker_pages_per_second', 'Over the last ten seconds.', byWorker('pagesPerSecond')),
+            family('windrow_worker_requests_in_flight', 'Over all its jobs.', byWorker('inFlight')),
+            family('windrow_worker_capacity', 'The requests that it takes at a time.', byWorker('capacity')),
+          ]),
       family('process_resident_memory_bytes', 'Resident memory.', [[{}, process.memoryUsage.rss()]]),
     ].join('');
   }
@@ -66,7 +79,9 @@ export class Metrics {
 
 function family(name: string, help: string, samples: Sample[]): string {
   const lines = samples.map(([labels, value]) => {
-    const pairs = Object.entries(labels).map(([label, text]) => `${label}="${text}"`);
+    const pairs = Object.entries(labels).map(
+      ([label, text]) => `${label}=${JSON.stringify(text.replace(/\p{Cc}/gu, ' '))}`,
+    );
     return `${name}${pairs.length > 0 ? `{${pairs.join(',')}}` : ''} ${value}\n`;
   });
   return `# HELP ${name} ${help}\n# TYPE ${name} ${name.endsWith('_total') ? 'counter' : 'gauge'}\n${lines.join('')}`;

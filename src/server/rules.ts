@@ -1,4 +1,4 @@
-import { readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { UsageError } from '../rule/errors.js';
 import { decodeUserText } from '../rule/files.js';
 import { RuleSource, readRuleText } from '../rule/load.js';
@@ -7,6 +7,7 @@ import type { RuleVersion, WorkbenchStore } from '../store/workbench.js';
 import type { DataFolder } from './data-folder.js';
 import type { SentRule } from './desks/sent-rule.js';
 import { HttpError } from './http-error.js';
+import { type Secrets, withSecrets } from './secrets.js';
 
 export interface SavedRule extends RuleVersion {
   name: string;
@@ -14,6 +15,8 @@ export interface SavedRule extends RuleVersion {
   /** A `base` has no start: others extend it, or it reads pages that are sent in. */
   kind: 'crawl' | 'engine' | 'base';
   url: string | undefined;
+  /** The names of all its vars. */
+  vars: string[];
   /** The names of its secret vars. */
   secrets: string[];
 }
@@ -33,7 +36,7 @@ export class Rules {
   private current = new Map<string, SavedRule>();
   private readonly stamps = new Map<string, string>();
   /** In memory only. */
-  private readonly secrets = new Map<string, Vars>();
+  private readonly secrets = new Map<string, Secrets>();
   private lookedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -103,34 +106,35 @@ export class Rules {
     } else if (current === undefined)
       throw new HttpError(409, `the rule "${name}" has been deleted since version ${base}`);
     else if (current.version !== base)
-      throw new HttpError(
-        409,
-        `this is an edit of version ${base}, but the rule is now at version ${current.version}`,
-        { current },
-      );
+      throw new HttpError(409, `this is meant for version ${base}, but the rule is now at version ${current.version}`, {
+        current,
+      });
   }
 
-  addSecrets(name: string, values: Vars): void {
+  /** With `origin`, they hold only while the rule starts there. */
+  addSecrets(name: string, values: Vars, origin = ''): void {
     if (Object.keys(values).length === 0) return;
-    this.secrets.set(name, { ...this.secrets.get(name), ...values });
+    this.secrets.set(name, withSecrets(this.secrets.get(name) ?? {}, values, origin));
     this.revision++;
   }
 
   /** A draft keeps its secrets when it is saved under another name. */
   moveSecrets(from: string, to: string): void {
     if (from === to || this.current.has(from)) return;
-    this.addSecrets(to, this.secrets.get(from) ?? {});
+    this.secrets.set(to, this.secrets.get(from) ?? {});
+    this.revision++;
     this.secrets.delete(from);
   }
 
   /** For a desk. By default it has the saved text. */
-  sent(name: string, text = this.get(name).text): SentRule & { secrets: Vars } {
+  sent(name: string, text = this.get(name).text): SentRule {
     return { name, text, secrets: this.secrets.get(name) ?? {} };
   }
 
-  private look(isUrgent = false): void {
+  look(isUrgent = false): void {
     if (!isUrgent && performance.now() - this.lookedAt < LOOK_EVERY_MS) return;
     const { revision } = this;
+    mkdirSync(this.folder.rules, { recursive: true });
     const onDisk = readdirSync(this.folder.rules).flatMap((file) => /^(.+)\.ya?ml$/.exec(file)?.[1] ?? []);
     for (const name of new Set([...onDisk.filter((one) => RULE_NAME.test(one)), ...this.current.keys()]))
       this.lookAt(name);
@@ -177,13 +181,13 @@ export class Rules {
     }
   }
 
-  private outlineOf(name: string, text: string): Pick<SavedRule, 'kind' | 'url' | 'secrets'> {
+  private outlineOf(name: string, text: string): Pick<SavedRule, 'kind' | 'url' | 'vars' | 'secrets'> {
     const outline = orElse(
       () => RuleSource.fromText(this.folder.ruleFile(name), text).outline,
       () => undefined,
     );
     const kind = outline?.hasStart === false ? 'base' : outline?.isProfile ? 'engine' : 'crawl';
-    return { kind, url: outline?.firstUrl, secrets: outline?.secrets ?? [] };
+    return { kind, url: outline?.firstUrl, vars: outline?.vars ?? [], secrets: outline?.secrets ?? [] };
   }
 }
 

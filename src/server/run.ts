@@ -1,7 +1,7 @@
 import type { Progress } from '../crawl/events.js';
 import type { PassReport } from '../crawl/report.js';
 import type { Vars } from '../rule/schema.js';
-import type { RecordsFile, RunEvent } from './desks/running.js';
+import type { RecordsFile, RuleInForce, RunEvent } from './desks/running.js';
 
 /** `paused` is a person's doing, and `interrupted` a ban's or an output's. Both can be resumed. */
 export const RUN_STATUSES = [
@@ -42,6 +42,10 @@ export interface Run {
   timeline: [ms: number, pages: number][];
   report?: PassReport;
   file?: RecordsFile;
+  /** Absent until its pass has begun. */
+  inForce?: RuleInForce;
+  /** The versions that it has gone by, under the `_rule_version` of their records. */
+  versions: Record<string, number>;
 }
 
 const MOST = { notices: 50, moments: 120 };
@@ -58,6 +62,7 @@ export function newRun(facts: Pick<Run, 'rule' | 'version' | 'trigger' | 'wish'>
     status: 'queued',
     reasons: [],
     notices: [],
+    versions: {},
     startedAt,
     elapsedMs: 0,
     progress,
@@ -67,8 +72,12 @@ export function newRun(facts: Pick<Run, 'rule' | 'version' | 'trigger' | 'wish'>
 
 export function absorb(run: Run, event: RunEvent): void {
   if ('file' in event) run.file = event.file;
-  else if ('report' in event) run.report = event.report;
-  else if ('notice' in event) run.notices = [...new Set([...run.notices, event.notice])].slice(-MOST.notices);
+  else if ('inForce' in event) {
+    const { version, hash } = event.inForce;
+    Object.assign(run, { inForce: event.inForce, version, versions: { [hash]: version, ...run.versions } });
+  } else if ('report' in event) run.report = event.report;
+  else if ('notice' in event)
+    run.notices = [...run.notices.filter((notice) => notice !== event.notice), event.notice].slice(-MOST.notices);
   else {
     run.progress = event.progress;
     if (run.elapsedMs - (run.timeline.at(-1)?.[0] ?? 0) >= Math.max(LEAST_GAP_MS, run.elapsedMs / MOST.moments))

@@ -1,12 +1,13 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Report } from '../crawl/report.js';
+import type { Vars } from '../rule/schema.js';
 import type { WorkbenchStore } from '../store/workbench.js';
 import type { DataFolder } from './data-folder.js';
 import { Desk, type DeskSettings } from './desk.js';
-import type { RunEvent } from './desks/running.js';
+import type { RunEvent, VersionedRule } from './desks/running.js';
 import { HttpError } from './http-error.js';
-import type { Rules } from './rules.js';
+import type { Rules, SavedRule } from './rules.js';
 import { absorb, isActive, isResumable, newRun, noteMoment, type Run, type RunStatus, type RunWish } from './run.js';
 
 export interface RunsSettings extends DeskSettings {
@@ -14,14 +15,17 @@ export interface RunsSettings extends DeskSettings {
   parallel: number;
   /** Of each rule, beside its last finished one. */
   keep: number;
+  redis: string | undefined;
   onFault(error: unknown): void;
 }
 
 interface Attempt {
+  desk: Desk<'running'>;
   halt: AbortController;
   /** What the run becomes if the halt stops it. */
   haltedAs?: RunStatus;
   ended: Promise<void>;
+  isOver?: true;
 }
 
 const SAVE_EVERY_MS = 5_000;
@@ -61,8 +65,14 @@ export class Runs {
     return run;
   }
 
-  start(rule: string, wish: RunWish, trigger: Run['trigger']): Run {
-    const { version } = this.rules.get(rule);
+  runnable(name: string): SavedRule {
+    const rule = this.rules.get(name);
+    if (rule.kind === 'base') throw new HttpError(400, 'a crawl needs "start": the URL to begin at');
+    return rule;
+  }
+
+  start(rule: string, wish: RunWish, trigger: Run['trigger'], secrets: Vars = {}): Run {
+    const { version } = this.runnable(rule);
     const [last] = this.list(rule);
     if (last && (isActive(last) || isResumable(last)))
       throw new HttpError(
@@ -70,8 +80,11 @@ export class Runs {
         `run ${last.id} of ${rule} is ${last.status}; ${isActive(last) ? 'wait for it' : 'resume it'}, or stop it`,
         { run: last.id },
       );
+    if (wish.retry && last?.status !== 'finished' && last?.status !== 'unmet')
+      throw new HttpError(409, `the last run of ${rule} did not come to its end, so there is nothing to retry`);
     // The engine would go on with a pass that was left unfinished.
     const fresh = wish.fresh || (!wish.retry && last?.status !== 'finished' && last?.status !== 'unmet');
+    this.rules.addSecrets(rule, secrets);
     const begun = newRun({ rule, version, trigger, wish: { ...wish, fresh } });
     const run = { id: this.store.addRun(begun), ...begun };
     this.all.set(run.id, run);
@@ -113,8 +126,22 @@ export class Runs {
     );
   }
 
+  /** Offers each running crawl its rule as it now is. A change to another may be one to its base. */
+  offerEdits(): void {
+    const names = this.rules.list().map(({ name }) => name);
+    for (const [id, { desk, isOver }] of this.attempts) {
+      const run = this.all.get(id);
+      // Only a run that ends meanwhile can fail to take it.
+      if (run && !isOver && names.includes(run.rule)) desk.call('edit', this.ruleOf(run)).catch(() => {});
+    }
+  }
+
+  private ruleOf({ rule, wish }: Run): VersionedRule {
+    return { ...this.rules.sent(rule), vars: wish.vars, version: this.rules.get(rule).version };
+  }
+
   private haltAttempt(attempt: Attempt, status: RunStatus): Promise<void> {
-    attempt.haltedAs = status;
+    if (attempt.haltedAs !== 'stopped') attempt.haltedAs = status;
     attempt.halt.abort();
     return attempt.ended;
   }
@@ -123,7 +150,12 @@ export class Runs {
     for (const run of this.all.values()) {
       if (!this.isOpen || this.attempts.size >= this.settings.parallel) return;
       if (run.status !== 'queued' || this.attempts.has(run.id)) continue;
-      const attempt: Attempt = { halt: new AbortController(), ended: Promise.resolve() };
+      const { dir, mayReachPrivate } = this.settings;
+      const attempt: Attempt = {
+        desk: new Desk('running', { dir, mayReachPrivate }),
+        halt: new AbortController(),
+        ended: Promise.resolve(),
+      };
       this.attempts.set(run.id, attempt);
       attempt.ended = this.attempt(run, attempt)
         .catch(this.settings.onFault)
@@ -135,8 +167,7 @@ export class Runs {
   }
 
   private async attempt(run: Run, attempt: Attempt): Promise<void> {
-    const { dir, mayReachPrivate } = this.settings;
-    const desk = new Desk('running', { dir, mayReachPrivate });
+    const { desk } = attempt;
     const clockStart = performance.now() - run.elapsedMs;
     let savedAt = 0;
     const onEvent = (event: RunEvent) => {
@@ -145,7 +176,7 @@ export class Runs {
       absorb(run, event);
       // From here on it has a pass of its own, which a later attempt must go on with.
       run.wish.fresh &&= 'notice' in event;
-      if (!('file' in event) && performance.now() - savedAt < SAVE_EVERY_MS) return;
+      if (!('file' in event || 'inForce' in event) && performance.now() - savedAt < SAVE_EVERY_MS) return;
       savedAt = 'notice' in event ? savedAt : performance.now();
       try {
         this.store.putRun(run);
@@ -157,16 +188,16 @@ export class Runs {
 
     let outcome: Report | Error;
     try {
-      run.version = this.rules.get(run.rule).version;
       this.settle(run, 'running');
-      const { vars, ...wish } = run.wish;
-      const order = { id: run.id, rule: { ...this.rules.sent(run.rule), vars }, ...wish };
+      const { vars: _vars, ...wish } = run.wish;
+      const order = { id: run.id, rule: this.ruleOf(run), inForce: run.inForce, redis: this.settings.redis, ...wish };
       outcome = await desk.call('run', order, { signal: attempt.halt.signal, onEvent });
       run.elapsedMs = Math.round(performance.now() - clockStart);
     } catch (error) {
       outcome = error as Error;
       if (!(error instanceof HttpError)) this.settings.onFault(error);
     }
+    attempt.isOver = true;
     await desk.close();
     this.conclude(run, outcome, attempt.haltedAs);
   }

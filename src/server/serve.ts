@@ -5,6 +5,7 @@ import { getRequestListener } from '@hono/node-server';
 import { DEFAULTS } from '../rule/defaults.js';
 import { UsageError } from '../rule/errors.js';
 import { createApp } from './app.js';
+import { Cluster } from './cluster.js';
 import { DataFolder } from './data-folder.js';
 import { Services } from './services.js';
 
@@ -28,6 +29,9 @@ export interface ServeOptions {
   /** Runs kept of each rule, beside its last finished one. */
   keepRuns?: number | undefined;
   builtinEngines?: boolean | undefined;
+  /** The URL of a Redis server, whose workers then fetch the pages of runs. */
+  redis?: string | undefined;
+  onNotice?: ((message: string) => void) | undefined;
   /** Told of faults in Windrow, which end one request or run. */
   onFault?: ((error: unknown) => void) | undefined;
 }
@@ -49,7 +53,14 @@ export async function serve(options: ServeOptions = {}): Promise<Server> {
     ...DEFAULTS.serve,
     ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)),
   };
-  const { allowHost = [], allowPrivate = false, builtinEngines = true, onFault = console.error } = options;
+  const {
+    allowHost = [],
+    allowPrivate = false,
+    builtinEngines = true,
+    redis,
+    onNotice = () => {},
+    onFault = console.error,
+  } = options;
   for (const [name, value] of Object.entries({ rate, parallel, keepRuns }))
     if (!(Number.isInteger(value) && value >= 1)) throw new UsageError(`${name} must be a whole number, 1 or more`);
   if (options.token !== undefined && !new RegExp(`^[\\w.~+/=-]{${LEAST_TOKEN_LENGTH},}$`).test(options.token))
@@ -69,17 +80,25 @@ export async function serve(options: ServeOptions = {}): Promise<Server> {
   const isLoopback = /^(?:127\.|::1$)/.test(bound.address);
   const folder = new DataFolder(data);
   let services: Services;
+  let cluster: Cluster | undefined;
   try {
+    cluster = redis === undefined ? undefined : await Cluster.connect(redis, onNotice);
     const mayReachPrivate = allowPrivate || (isLoopback && allowHost.length === 0);
-    services = new Services(folder, {
-      mayReachPrivate,
-      parallel,
-      keep: keepRuns,
-      hasBuiltinEngines: builtinEngines,
-      onFault,
-    });
+    services = new Services(
+      folder,
+      {
+        mayReachPrivate,
+        parallel,
+        keep: keepRuns,
+        hasBuiltinEngines: builtinEngines,
+        redis,
+        onFault,
+      },
+      cluster,
+    );
   } catch (error) {
     server.close();
+    cluster?.close();
     throw error;
   }
   const token = options.token ?? folder.token();

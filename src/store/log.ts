@@ -101,7 +101,7 @@ export class Log {
   }
 
   /** Some whole committed lines, from the byte at `cursor` and not past `limit`. There must be some. */
- linesFrom(cursor: number, limit = this.committed): Buffer {
+  linesFrom(cursor: number, limit = this.committed): Buffer {
     for (let length = BATCH_BYTES; ; length *= 4) {
       const bytes = this.read(cursor, Math.min(cursor + length, this.committed, limit));
       const end = bytes.lastIndexOf(NEWLINE) + 1;

@@ -33,9 +33,16 @@ export interface Part {
 /** A record that waits for parts. */
 export interface Draft extends Part {
   /** `page` and `alias`: the keys of its page, and of what redirected to that. `self`: the key of that page as a merge, if it may be one. */
-  origin: { url: string; row: number; request: number; page: string; alias: string | null; self: string | undefined;
-/** Of the rule that read its page. */
-version: string };
+  origin: {
+    url: string;
+    row: number;
+    request: number;
+    page: string;
+    alias: string | null;
+    self: string | undefined;
+    /** Of the rule that read its page. */
+    version: string;
+  };
 }
 
 /** Half-built records, the parts that they are built of, and which needs which. */

@@ -27,7 +27,7 @@ export class Store {
   readonly queries: RequestQueries;
   readonly records: RecordTable;
   readonly versions: VersionTable;
-readonly parts: PartTable;
+  readonly parts: PartTable;
   readonly visits: VisitLog;
   readonly refusals: RefusalLog;
   readonly marks: MarkTable;
@@ -74,7 +74,7 @@ readonly parts: PartTable;
     this.queries = new RequestQueries(db);
     this.records = new RecordTable(db, records, labels, this.facts.get<number>('records') ?? 0);
     this.versions = new VersionTable(db);
-this.parts = new PartTable(db, parts);
+    this.parts = new PartTable(db, parts);
     this.visits = new VisitLog(visits, records);
     this.refusals = new RefusalLog(refusals);
     this.marks = new MarkTable(db);

@@ -14,6 +14,7 @@ import {
   lineOf,
   meanOf,
   neighbour,
+  select,
   shareOf,
   widthOf,
 } from './elements.js';
@@ -134,7 +135,8 @@ export function nameOfText(element: Node, texts: string[], row: Node | undefined
   if (linked && width < LONGEST_NAME && !isMostly('number') && !fits('title')) return linked;
   if (shareOf(texts, isShownAddress) > 0.6) return 'address';
   if (shareOf(texts, (text) => /^[[【]\D{1,12}[\]】]$/.test(text)) > 0.6) return 'category';
-  if (line.some((node) => node.name === 'a') && width >= TITLE_WIDTH && fits('title')) return 'title';
+  const isOnlyLink = row !== undefined && select('a[href]', row, 2).length === 1 && !isMostly('number');
+  if (line.some((node) => node.name === 'a') && (width >= TITLE_WIDTH || isOnlyLink) && fits('title')) return 'title';
   const isTelling = (word: string) => !IDLE_WORDS.test(word) && !TITLE_CLASS.test(word) && fits(word);
   const word = classes.map((words) => words.split(' ').findLast(isTelling)).find(Boolean);
   const plain = width >= SUMMARY_WIDTH ? 'summary' : isMostly('number') ? 'number' : 'text';

@@ -43,8 +43,8 @@ export interface Request extends Order {
   secrets?: Vars;
   /** For a download: the same for all the addresses that the crawl takes for one, so that it can be resumed. */
   fileKey?: string;
-/** Where a file lies until it is whole, if not beside where it will be. */
-partsDir?: string | undefined;
+  /** Where a file lies until it is whole, if not beside where it will be. */
+  partsDir?: string | undefined;
   /** Of the version that an earlier pass had. */
   validators?: Validators | undefined;
   /** Whether the page is wanted for the response store. */

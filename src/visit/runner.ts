@@ -4,8 +4,8 @@ import { type Program, Visitor } from './visit.js';
 
 /** Carries out requests somewhere, and gives each exactly one outcome, or says that it is lost. */
 export interface Runner {
-/** How many more requests it takes now. Absent if it works on this machine, within the crawl's own limits. */
-readonly room?: number;
+  /** How many more requests it takes now. Absent if it works on this machine, within the crawl's own limits. */
+  readonly room?: number;
   submit(requests: Request[]): void;
   /** Drops what is still in flight. */
   close(): Promise<void>;
@@ -15,8 +15,8 @@ export interface RunnerListener {
   /** `answered`: requests whose pages have come in but still wait to be read. Their hosts are free for more. */
   onOutcomes(outcomes: Outcome[], answered: number[]): void;
   /** Requests that will get no outcome, since whoever had them has gone. */
-onLost?(ids: number[]): void;
-onNotice?(message: string): void;
+  onLost?(ids: number[]): void;
+  onNotice?(message: string): void;
   /** A fault in Windrow, as opposed to a page that failed. */
   onFault(error: unknown): void;
 }

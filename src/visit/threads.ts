@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import type { Confinement } from '../rule/confinement.js';
 import type { Rule } from '../rule/schema.js';
 import type { CopierSource } from './copier.js';
 import { Deadline } from './deadline.js';
@@ -22,18 +23,18 @@ export interface WorkerData {
   copier: CopierSource | undefined;
   /** The memory of a `Deadline`. Without it, the thread sets time limits of its own. */
   deadline: SharedArrayBuffer | undefined;
-isKeptPublic: boolean | undefined;
+  confinement: Confinement | undefined;
 }
 
 export interface Threading {
-/** 0 for no threads, or undefined to choose. */
-count: number | undefined;
-/** How many it begins with if it is to choose. */
-least?: number;
-/** Many requests may be answered with 304. */
-isRepeat: boolean;
-/** For a rule from a server that keeps it to public addresses. */
-isKeptPublic?: boolean;
+  /** 0 for no threads, or undefined to choose. */
+  count: number | undefined;
+  /** How many it begins with if it is to choose. */
+  least?: number;
+  /** Many requests may be answered with 304. */
+  isRepeat: boolean;
+  /** For a rule from a server on another machine. */
+  confinement?: Confinement | undefined;
 }
 
 interface Thread {
@@ -50,7 +51,7 @@ export class ThreadRunner implements Runner {
   private recent = { since: 0, visits: 0, pages: 0 };
 
   private unchanged = 0;
-private mayGrow: boolean;
+  private mayGrow: boolean;
 
   constructor(
     private readonly program: Program,
@@ -58,14 +59,14 @@ private mayGrow: boolean;
     private readonly threading: Threading,
   ) {
     this.inline = new InlineRunner(program, { ...listener, onOutcomes: this.onOutcomes });
-this.mayGrow = threading.count === undefined;
-this.startThreads(threading.count ?? threading.least ?? 0);
+    this.mayGrow = threading.count === undefined;
+    this.startThreads(threading.count ?? threading.least ?? 0);
   }
 
   submit(requests: Request[]): void {
     if (this.mayGrow && this.provesLarge(requests.length)) {
-this.mayGrow = false;
-this.startThreads(Math.min(availableParallelism(), MOST_THREADS) - this.threads.size);
+      this.mayGrow = false;
+      this.startThreads(Math.min(availableParallelism(), MOST_THREADS) - this.threads.size);
     }
     if (this.threads.size === 0) {
       this.inline.submit(requests);
@@ -88,14 +89,14 @@ this.startThreads(Math.min(availableParallelism(), MOST_THREADS) - this.threads.
   }
 
   private readonly onOutcomes = (outcomes: Outcome[], answered: number[]) => {
-for (const { kind } of outcomes) {
-if (kind === 'unchanged') this.unchanged++;
-else if (kind === 'page') this.recent.pages++;
-}
-this.listener.onOutcomes(outcomes, answered);
-};
+    for (const { kind } of outcomes) {
+      if (kind === 'unchanged') this.unchanged++;
+      else if (kind === 'page') this.recent.pages++;
+    }
+    this.listener.onOutcomes(outcomes, answered);
+  };
 
-private provesLarge(newVisits: number): boolean {
+  private provesLarge(newVisits: number): boolean {
     // Each thread would have its own browser, and its own copy of a plugin's state.
     if (this.program.hooks || this.program.plan.renders) return false;
     const { delay, concurrency } = this.program.plan.rule.http;
@@ -120,7 +121,7 @@ private provesLarge(newVisits: number): boolean {
         rule: this.program.plan.rule,
         copier: this.program.copier?.source,
         deadline: deadline?.memory,
-isKeptPublic: this.threading.isKeptPublic,
+        confinement: this.threading.confinement,
       } satisfies WorkerData,
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
       // The host program's own options, such as --input-type, may not suit a thread.

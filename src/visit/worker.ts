@@ -11,8 +11,8 @@ import { compileProgram } from './program.js';
 import { InlineRunner, type RunnerListener } from './runner.js';
 import type { WorkerData } from './threads.js';
 
-const { rule, copier, deadline, isKeptPublic } = workerData as WorkerData;
-if (isKeptPublic) confine({ mayReachPrivate: false });
+const { rule, copier, deadline, confinement } = workerData as WorkerData;
+if (confinement) confine(confinement);
 const port = parentPort as MessagePort;
 const listener: RunnerListener = {
   onOutcomes: (...batch) => port.postMessage(batch),

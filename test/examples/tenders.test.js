@@ -2,8 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startTenders } from '../../examples/tenders/site.mjs';
+import { startRedis, startWorker } from '../support/cluster.js';
 import { SERVER_KINDS, startDatabaseServer } from '../support/databases.js';
-import { projectDir } from '../support/environment.js';
+import { projectDir, redisPath } from '../support/environment.js';
 import { folder, parseLines } from '../support/windrow.js';
 
 const source = (name) => readFileSync(join(projectDir, 'examples/tenders', name), 'utf8');
@@ -19,7 +20,7 @@ describe.skipIf(!SERVER_KINDS.includes('postgres'))(
     afterAll(() => server.close());
 
     /** After the first night. */
-    async function nightly(options) {
+    async function nightly({ flags = [], ...options } = {}) {
       const site = await startTenders({ names: SITES, ...options });
       onTestFinished(site.close);
       const db = await server.createDatabase();
@@ -27,7 +28,7 @@ describe.skipIf(!SERVER_KINDS.includes('postgres'))(
       const home = folder({ 'defaults.yaml': source('defaults.yaml'), ...Object.fromEntries(rules) });
       const windrow = (command, name, ...words) =>
         home.windrow(command, `${name}.yaml`, '--var', `site=${site.url}`, ...words);
-      const run = (name, ...words) => windrow('run', name, '-o', db.url, '-o', '-', '--changes', ...words);
+      const run = (name, ...words) => windrow('run', name, '-o', db.url, '-o', '-', '--changes', ...flags, ...words);
       const night = async () => {
         site.requests.length = 0;
         const results = await Promise.all(SITES.map((name) => run(name)));
@@ -67,6 +68,30 @@ describe.skipIf(!SERVER_KINDS.includes('postgres'))(
       expect(told(parseLines((await run('west', '--fresh')).stdout))).toEqual(['west-21 gone']);
       expect(await rows('_gone_at IS NOT NULL')).toMatchObject([{ id: 'west-21' }]);
       expect(await rows()).toHaveLength(144);
+    });
+
+    test.skipIf(!redisPath)('on a master and three workers, two of which are killed', async () => {
+      const redis = await startRedis();
+      const workers = await Promise.all(['a', 'b', 'c'].map((name) => startWorker(redis.url, name)));
+      let interfere;
+      const { site, night, rows } = await nightly({
+        flags: ['--redis', redis.url],
+        onRequest: ({ path }) => path.endsWith('east-50') && interfere?.(),
+      });
+      expect(await night()).toMatchObject({ codes: [0, 0, 0], changes: [] });
+
+      const before = await rows("id LIKE 'west%'");
+      site.boards.west.budgetClass = 'sum';
+      for (const board of Object.values(site.boards)) for (let count = 0; count < 20; count++) board.publish();
+      // It is not known which of them has the page, so two go.
+      interfere = () => {
+        for (const { child } of workers.slice(1)) child.kill('SIGKILL');
+      };
+      const { codes, changes, results } = await night();
+      expect([codes, changes.length, new Set(told(changes)).size]).toEqual([[0, 3, 0], 40, 40]);
+      expect(results[1].stderr).toContain('"budget" is found in 0%');
+      expect(await rows("id LIKE 'west%'")).toEqual(before);
+      expect(await rows('budget IS NOT NULL')).toHaveLength(175);
     });
 
     test('a renamed class fails that site alone and names the field, and the fix needs no network', async () => {

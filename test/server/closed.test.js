@@ -130,6 +130,12 @@ test('no rule loads code, or touches a file outside its folder', async () => {
     { status: 'failed', message: expect.stringContaining('plugins are code') },
   ]);
   expect((await run('through')).progress.failed).toBe(1);
+  await must('POST', '/rules', {
+    name: 'beside',
+    text: JSON.stringify({ ...base, fields: { a: ['a', { download: { dir: '.', name: 'planted.yaml' } }] } }),
+  });
+  expect((await run('beside')).progress.failed).toBe(1);
+  expect(existsSync(home.path('data/rules/planted.yaml'))).toBe(false);
   expect(readdirSync(home.path('outside'))).toEqual(['base.yaml']);
   expect(existsSync(home.path('loaded'))).toBe(false);
 });
@@ -192,6 +198,35 @@ test('a secret reaches its site, and no reply, view, log or file', async () => {
   expect(JSON.stringify(seen)).not.toContain(secret);
 });
 
+test('the editor sends a site’s secrets to no other host', async () => {
+  const [own, other] = await Promise.all([serve(() => '<p>own</p>'), serve(() => '<p>other</p>')]);
+  const { must, ask } = await startServer();
+  const paste = async (text, input) => (await must('POST', '/edit', { text, action: { kind: 'start', input } })).text;
+  const text = await paste(
+    '',
+    `curl '${own.url}/?access_token=t0ken-of-own' -H 'Authorization: Bearer of-own' -b sid=of-own -d 'password=of-own&n=1'`,
+  );
+  expect(text).not.toContain('of-own');
+  await must('POST', '/pages', { text, url: other.url });
+  await must('POST', '/pages', { text: await paste(text, `curl ${other.url}`) });
+  await must('POST', '/pages', { text: await paste(text, `curl ${other.url} -b sid=of-other`) });
+  // As after an undo.
+  await must('POST', '/pages', { text });
+  expect((await ask('POST', '/pages', { text: text.replace(own.url, other.url) })).error).toContain('has no value');
+  expect(other.requests.map(({ headers }) => [headers.authorization, headers.cookie])).toEqual([
+    [undefined, undefined],
+    [undefined, undefined],
+    [undefined, 'sid=of-other'],
+  ]);
+  expect(own.requests).toMatchObject([
+    {
+      url: '/?access_token=t0ken-of-own',
+      body: 'password=of-own&n=1',
+      headers: { authorization: 'Bearer of-own', cookie: 'sid=of-own' },
+    },
+  ]);
+});
+
 test('the replies fit the OpenAPI description, and the metrics follow them', async () => {
   const site = await serve(() => '<a href="http://found.test/">Found</a>');
   const server = await startInProcess({ data: folder().dir, port: 0, builtinEngines: false });
@@ -248,6 +283,8 @@ test('the replies fit the OpenAPI description, and the metrics follow them', asy
       'records?run=2',
       'engines',
       'engines/it',
+      'workers',
+      'rule-set',
     ];
     for (const path of reads) await ask(`GET /${path}`);
     const { query, results } = await ask('GET /search?q=b');

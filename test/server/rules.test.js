@@ -83,6 +83,7 @@ test('bad input names its cause, and changes nothing', async () => {
 
 test('/api/extract reads a page by a saved rule, a given one, or all that cover its host', async () => {
   const { must, save } = await startServer();
+  await save('any', 'fields: { bold: b }');
   await save('base', 'fields: { heading: h1 }');
   await save(
     'news',
@@ -100,13 +101,14 @@ test('/api/extract reads a page by a saved rule, a given one, or all that cover 
   });
   expect((await extract({ rule: { fields: { it: 'b' } } })).records[0].it).toBe('£5');
   expect((await extract({ text: 'fields: { it: i }' })).records[0].it).toBe('Desk');
-  expect((await extract()).records.map(({ _rule }) => _rule)).toEqual(['base', 'news']);
-  expect((await extract({ url: 'https://other.example/' })).records.map(({ _rule }) => _rule)).toEqual(['base']);
+  expect((await extract()).records.map(({ _rule }) => _rule)).toEqual(['any', 'news']);
+  expect((await extract({ url: 'https://other.example/' })).records.map(({ _rule }) => _rule)).toEqual(['any']);
 
   await must('PUT', '/rules/base', { text: 'fields: { heading: h2 }', version: 1 });
   expect((await extract({ rule: 'news' })).records[0].heading).toBe('Other');
   await must('DELETE', '/rules/base');
-  expect((await extract()).failures.map(({ cause }) => cause)).toEqual(['bad rule', 'no rule']);
+  await must('DELETE', '/rules/any');
+  expect((await extract()).failures.map(({ cause }) => cause)).toEqual(['no rule', 'bad rule']);
 });
 
 test('a runaway regex fails its own request, while the others are answered', async () => {
@@ -159,6 +161,46 @@ test('edits keep what a person wrote, and make fields that fit where they stand'
   expect(text).toBe(before);
   page = await must('POST', '/pages', { text, ...open });
   expect((await act({ kind: 'field' }, 'Whole title', open.as)).field).toBe('title_2');
+});
+
+test('a list behind each row’s link gives a record for each of its rows, and its marked words are no fields', async () => {
+  const site = await serve({
+    '/': [1, 2, 3]
+      .map((n) => `<div class="thread"><a href="/${n}">A thread about <em>tea</em> ${n}</a></div>`)
+      .join(''),
+    ...Object.fromEntries(
+      [1, 2, 3].map((n) => [
+        `/${n}`,
+        ['First', 'Second', 'Third'].map((post) => `<div class="post"><p>${post} in ${n}</p></div>`).join(''),
+      ]),
+    ),
+  });
+  const { must, url, save, run } = await startServer();
+  let text = `start: ${site.url}/\nhttp: { delay: 0 }\n`;
+  const click = async (page, action, shown, nth = 0) => {
+    const view = await (await fetch(`${url}/view/${page.id}/`)).text();
+    const place = Number([...view.matchAll(new RegExp(`data-windrow="(\\d+)"[^>]*>${shown}`, 'g'))][nth][1]);
+    const outcome = await must('POST', '/edit', { text, page: page.id, as: page.as, action: { ...action, place } });
+    if (!outcome.mayBeList) text = outcome.text;
+    return outcome;
+  };
+  const board = await must('POST', '/pages', { text });
+  for (const nth of [0, 1]) await click(board, { kind: 'field' }, 'tea', nth);
+  const { open } = await click(board, { kind: 'link' }, 'tea');
+  const thread = await must('POST', '/pages', { text, ...open });
+  const { field } = await click(thread, { kind: 'field' }, 'First');
+  expect((await click(thread, { kind: 'field' }, 'Second')).mayBeList).toBe(true);
+  await click(thread, { kind: 'field', each: true }, 'Second');
+  ({ text } = await must('POST', '/edit', {
+    text,
+    page: board.id,
+    action: { kind: 'rename', field: 'title', to: 'thread' },
+  }));
+  await save('forum', text);
+  expect((await run('forum')).progress.records).toBe(9);
+  expect(
+    (await must('GET', '/records?run=1&q=Third')).records.map((record) => `${record.thread}: ${record[field]}`).sort(),
+  ).toEqual([1, 2, 3].map((n) => `A thread about tea ${n}: Third in ${n}`));
 });
 
 test('a request becomes a profile, in the charset that it spells the query in', async () => {

@@ -53,6 +53,31 @@ test('a paused run goes on where it was, and a stopped one does not', async () =
   expect(site.paths().filter((path) => path === '/1')).toHaveLength(3);
 });
 
+test('an edit takes effect in a run, and one that cannot does not cost a paused run its pass', async () => {
+  const [server, { site, gate, rule }] = await Promise.all([startServer(), gatedSite()]);
+  const { must, until } = server;
+  await server.save('count', rule);
+  await must('POST', '/runs', { rule: 'count' });
+  await until('/runs/1', hasTen);
+  const edited = { ...rule, fields: { ...rule.fields, text: 'p' } };
+  await must('PUT', '/rules/count', { text: JSON.stringify(edited), version: 1 });
+  await until('/runs/1', ({ version }) => version === 2);
+  gate.at = 20;
+  await until('/runs/1', ({ progress }) => progress.records === 20);
+  await must('POST', '/runs/1/pause');
+  await must('PUT', '/rules/count', { text: JSON.stringify({ ...edited, start: `${site.url}/1` }), version: 2 });
+  gate.at = 40;
+  await must('POST', '/runs/1/resume');
+  const run = await server.settled(1);
+  expect(run).toMatchObject({ status: 'finished', version: 2, report: { pass: 1 } });
+  expect(run.notices.at(-1)).toContain('cannot change its starts');
+  const { records, columns } = await must('GET', '/records?run=1');
+  expect(columns).toEqual(['n', 'text', '_url', '_rule_version']);
+  expect(
+    records.map(({ n, text, _rule_version }) => [n, text, run.versions[_rule_version]]).sort(([a], [b]) => a - b),
+  ).toEqual(NUMBERS.map((n) => (n > 10 ? [n, String(n), 2] : [n, undefined, 1])));
+});
+
 test.each(['SIGKILL', 'SIGTERM'])(
   'after %s, a run goes on at the next start, with every record once',
   async (signal) => {
@@ -142,6 +167,7 @@ test('records are paged, searched by their values, and downloaded', async () => 
   expect(await ids({ q: 'äRGER', offset: 2_999 })).toEqual([3_000, 8_997]);
   expect(await ids({ q: 'NO.8998 "a" 招标' })).toEqual([1, 8_998]);
   expect(await ids({ q: 'title' })).toEqual([0]);
+  for (const q of ['{', 'null', '":', '\\']) expect(await ids({ q })).toEqual([0]);
   expect(await ids({ q: '.*' })).toEqual([0]);
   expect(await must('GET', '/records?rule=shop&q=plain&within=0')).toMatchObject({ isCounted: false });
   expect(await must('GET', '/records?rule=shop&q=plain')).toMatchObject({ isCounted: true, total: 3_000 });

@@ -7,6 +7,7 @@ import {
   hasMariadb,
   nginxPath,
   postgresBinDir,
+  redisPath,
   wgetPath,
 } from './environment.js';
 
@@ -16,6 +17,7 @@ export default function announceSkips() {
     Chromium: chromiumPath,
     PostgreSQL: postgresBinDir,
     MariaDB: hasMariadb,
+    Redis: redisPath,
     nginx: nginxPath,
     wget: wgetPath,
     curl: curlPath,

@@ -12,6 +12,7 @@ const findProgram = (...names) =>
     .find(existsSync);
 export const chromiumPath = findProgram('chromium', 'chromium-browser', 'google-chrome');
 export const nginxPath = findProgram('nginx');
+export const redisPath = findProgram('redis-server');
 export const wgetPath = findProgram('wget');
 export const curlPath = findProgram('curl');
 

@@ -3,7 +3,7 @@ import type { EditorView } from '@codemirror/view';
 import { type CSSProperties, useEffect, useMemo, useRef, useState } from 'react';
 import { sentence } from '../format';
 import { Problem } from '../parts/states';
-import type { Action, LocatedProblem, Outline } from '../types';
+import type { Action, Link, LocatedProblem, Outline } from '../types';
 import { Code, offsetOf } from './code';
 import { PagePane } from './page-pane';
 import { Results } from './results';
@@ -48,13 +48,12 @@ export default function Editor({ name, text, onText, onOutline, onSave }: Props)
   // The refusal is shown below the page.
   const act = (action: Action, from?: string) => void edit(action, from).catch(() => {});
 
-  /** For each page type, an address of it that an earlier page has linked to. */
-  const samples = useRef(new Map<string | undefined, string>());
+  /** For each page type, a link to it from an earlier page. */
+  const samples = useRef(new Map<string | undefined, Link>());
   const hasFetched = useRef(false);
   const isGood = asked?.text === text && problems.length === 0 && error === undefined;
   useEffect(() => {
-    for (const link of extraction?.links.toReversed() ?? [])
-      if (link.as && !link.method) samples.current.set(link.as, link.url);
+    for (const link of extraction?.links.toReversed() ?? []) if (link.as) samples.current.set(link.as, link);
     if (!isGood || outline === undefined) return;
     if (!outline.types.some((type) => type.as === as)) pages.setAs(undefined);
     if (hasFetched.current || outline.startUrls === 0) return;
@@ -88,6 +87,15 @@ export default function Editor({ name, text, onText, onOutline, onSave }: Props)
           onClick={() => act({ ...last.action, alone: true } as Action, last.before)}
         >
           Make it a field instead
+        </button>
+      )}
+      {last.outcome?.mayBeList && (
+        <button
+          type="button"
+          className="link"
+          onClick={() => act({ ...last.action, each: true } as Action, last.before)}
+        >
+          Make a record for each row instead
         </button>
       )}
       {last.outcome && last.before !== text && (

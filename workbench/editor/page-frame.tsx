@@ -8,8 +8,10 @@ export function PageFrame({ id, paint, onEvent }: { id: string; paint: Paint; on
   useEffect(() => {
     const onMessage = ({ source, data }: MessageEvent<PickerEvent>) => {
       if (source !== frame.current?.contentWindow) return;
-      if (data.kind === 'ready') setReady(true);
-      else onEvent(data);
+      if (data.kind !== 'ready') return onEvent(data);
+      setReady(true);
+      // What had the focus has gone with the screen or the page before.
+      if (document.activeElement === document.body) frame.current?.focus();
     };
     addEventListener('message', onMessage);
     return () => removeEventListener('message', onMessage);

@@ -7,7 +7,7 @@ import type { PickerEvent } from '../picker/messages';
 import type { Action, FieldChoices, Marks, Outline } from '../types';
 import { PageFrame } from './page-frame';
 import { pathOfType, placesOf, type Spot } from './spot';
-import type { Shown } from './use-pages';
+import type { Shown, Wanted } from './use-pages';
 
 interface Props {
   shown: Shown | undefined;
@@ -18,7 +18,7 @@ interface Props {
   /** What the last action came to. */
   message: ReactNode;
   onType(as: string | undefined): void;
-  onOpen(url: string | undefined): void;
+  onOpen(url: Wanted): void;
   onAction(action: Action): void;
   onKey(command: 'undo' | 'save'): void;
 }
@@ -66,7 +66,7 @@ export function PagePane({ shown, as, outline, marks, spot, message, onType, onO
     }
   };
   const { page, error } = shown ?? {};
-  const address = page?.url ?? shown?.url ?? '';
+  const address = page?.url ?? (typeof shown?.url === 'object' ? shown.url.url : shown?.url) ?? '';
   const tools: [Tool, ReactNode][] = [
     [
       'field',
@@ -159,6 +159,19 @@ export function PagePane({ shown, as, outline, marks, spot, message, onType, onO
           Suggest
         </button>
       </fieldset>
+      {page && as === undefined && outline?.firstStart && page.start !== outline.firstStart && (
+        <div className="notice warn">
+          <span className="grow clip">The rule starts at another page: {outline.firstStart}</span>
+          <button type="button" className="link" onClick={() => onOpen(undefined)}>
+            Open that
+          </button>
+          {outline.startUrls === 1 && !outline.isProfile && (
+            <button type="button" className="link" onClick={() => onAction({ kind: 'start', input: page.url })}>
+              Start here instead
+            </button>
+          )}
+        </div>
+      )}
       <div className="stage">
         {page && <PageFrame key={page.id} id={page.id} paint={paint} onEvent={onEvent} />}
         {error && (

@@ -4,7 +4,7 @@ import { RecordTable } from '../parts/record-table';
 import { Empty } from '../parts/states';
 import { Tabs } from '../parts/tabs';
 import { colourOf } from '../picker/messages';
-import type { Action, Preview } from '../types';
+import type { Action, Link, Preview } from '../types';
 import { FieldHeading } from './field-heading';
 import { pathOfType, type Spot } from './spot';
 import { Steps } from './steps';
@@ -15,12 +15,12 @@ interface Props extends Pick<Preview, 'outline' | 'extraction'> {
   isStale: boolean;
   onSpot(spot: Spot | undefined): void;
   onAction(action: Action): void;
-  onOpen(url: string, as: string | undefined): void;
+  onOpen(link: Link, as: string | undefined): void;
 }
 
 export function Results({ outline, extraction, as, isStale, onSpot, onAction, onOpen }: Props) {
   const [tab, setTab] = useState('Records');
-  const { records = [], links = [], failures = [], trace = [], counts } = extraction ?? {};
+  const { records = [], links = [], failures = [], trace = [], refusals = {}, counts } = extraction ?? {};
   const fields = outline?.types.find((type) => type.as === as)?.fields ?? [];
   const columns = [...new Set([...fields, ...records.flatMap(Object.keys)])].filter(
     // Fields of merged pages are null until those are fetched.
@@ -81,17 +81,18 @@ export function Results({ outline, extraction, as, isStale, onSpot, onAction, on
       ) : (
         <table className="records" aria-label="Links">
           <tbody>
-            {links.map(({ kind, url, as: type, method, body }, index) => (
+            {links.map(({ kind, ...link }, index) => (
               <tr key={index}>
                 <td className="snug">
-                  <span className="tag">{kind}</span> {type && `as ${type}`}
+                  <span className="tag">{kind}</span> {link.as && `as ${link.as}`}{' '}
+                  {refusals[link.url] && <span className="status warn">left out: {refusals[link.url]}</span>}
                 </td>
                 <td className="whole">
-                  {method || kind === 'download' ? (
-                    [method, url, body].join(' ')
+                  {kind === 'download' ? (
+                    link.url
                   ) : (
-                    <button type="button" className="link" onClick={() => onOpen(url, type)}>
-                      {url}
+                    <button type="button" className="link" onClick={() => onOpen(link, link.as)}>
+                      {[link.method, link.url, link.body].join(' ').trim()}
                     </button>
                   )}
                 </td>

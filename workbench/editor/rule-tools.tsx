@@ -48,8 +48,8 @@ export function RuleTools({ name, outline, onEdit, onSecrets }: Props) {
           onSubmit={({ input = '', query }) => onEdit({ kind: 'start', input, query })}
         >
           <p className="quiet">
-            In your browser’s developer tools, choose “Copy as cURL” on a request. Cookies and tokens become secrets,
-            and stay out of the rule.
+            In your browser’s developer tools, choose “Copy as cURL” on a request. Cookies, tokens and passwords become
+            secrets. A comment names any value that looks like one and stays in the rule.
           </p>
           <textarea
             name="input"

@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { counted } from '../format';
 import { Empty } from '../parts/states';
 import { Tabs } from '../parts/tabs';
@@ -12,13 +12,15 @@ interface Props {
 /** The value after every step, for the page and one of its first rows. */
 export function Steps({ trace, onHover }: Props) {
   const [picked, setRow] = useState(1);
+  const list = useRef<HTMLDivElement>(null);
+  useEffect(() => void list.current?.querySelector('.went-empty')?.scrollIntoView({ block: 'nearest' }), []);
   if (trace.length === 0)
     return <Empty title="No steps yet">Each field’s steps are shown here, with the value after every one.</Empty>;
   const rows = [...new Set(trace.flatMap(({ row }) => row ?? []))];
   const row = rows.includes(picked) ? picked : rows[0];
   const hasManyTypes = trace.some(({ type }) => type !== trace[0]?.type);
   return (
-    <div className="steps">
+    <div className="steps" ref={list}>
       {rows.length > 1 && (
         <Tabs
           look="segments"

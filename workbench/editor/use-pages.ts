@@ -1,11 +1,13 @@
 import { useRef, useState } from 'react';
 import { type ApiError, api } from '../api';
-import type { PageInfo } from '../types';
+import type { Link, PageInfo } from '../types';
+
+/** An address or a link; undefined for the rule's first start. */
+export type Wanted = string | Link | undefined;
 
 /** With neither `page` nor `error`, it is being fetched. */
 export interface Shown {
-  /** Undefined for the rule's first start. */
-  url: string | undefined;
+  url: Wanted;
   page?: PageInfo;
   error?: ApiError;
 }
@@ -16,13 +18,18 @@ export function usePages(name: string) {
   const [as, setAs] = useState<string>();
   const wanted = useRef(new Map<string | undefined, object>());
 
-  const open = async (text: string, type: string | undefined, url: string | undefined) => {
+  const open = async (text: string, type: string | undefined, url: Wanted) => {
     const put = (key: string | undefined, value: Shown) => setShown((old) => new Map(old).set(key, value));
     const ticket = {};
     wanted.current.set(type, ticket);
     setAs(type);
     put(type, { url });
-    const outcome = await api<PageInfo>('POST', '/pages', { name, text, url, as: type }).then(
+    const outcome = await api<PageInfo>('POST', '/pages', {
+      name,
+      text,
+      [typeof url === 'object' ? 'link' : 'url']: url,
+      as: type,
+    }).then(
       (page): Shown => ({ url, page }),
       (error: ApiError): Shown => ({ url, error }),
     );

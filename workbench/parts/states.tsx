@@ -44,7 +44,7 @@ export function Loaded<Data>({ remote, children }: { remote: Remote<Data>; child
 
 const TONES: Record<string, string> = {
   ...{ running: 'live', asking: 'live', finished: 'good', ok: 'good', read: 'good' },
-  ...{ paused: 'warn', interrupted: 'warn', unmet: 'warn', 'timed out': 'warn', refused: 'warn' },
+  ...{ paused: 'warn', draining: 'warn', interrupted: 'warn', unmet: 'warn', 'timed out': 'warn', refused: 'warn' },
   ...{ failed: 'bad', blocked: 'bad', 'layout not recognised': 'bad' },
 };
 

@@ -11,15 +11,22 @@ export interface Draft {
 
 const PREFIX = 'windrow draft ';
 
-export const draftOf = (name: string): Draft | undefined =>
-  JSON.parse(localStorage.getItem(PREFIX + name) ?? 'null') ?? undefined;
+/** Each tab keeps its own. The one that was last typed in any is also kept for new tabs. */
+export function draftOf(name: string): Draft | undefined {
+  const key = PREFIX + name;
+  return JSON.parse(sessionStorage.getItem(key) ?? localStorage.getItem(key) ?? 'null') ?? undefined;
+}
 
 export const draftNames = () =>
   Object.keys(localStorage).flatMap((key) => (key.startsWith(PREFIX) ? key.slice(PREFIX.length) : []));
 
 export function keepDraft(name: string, draft: Draft | undefined): void {
-  if (draft) localStorage.setItem(PREFIX + name, JSON.stringify(draft));
-  else localStorage.removeItem(PREFIX + name);
+  const key = PREFIX + name;
+  if (draft) for (const storage of [sessionStorage, localStorage]) storage.setItem(key, JSON.stringify(draft));
+  else {
+    if (localStorage.getItem(key) === sessionStorage.getItem(key)) localStorage.removeItem(key);
+    sessionStorage.removeItem(key);
+  }
 }
 
 /** Opens a new rule in the editor, under a free name like `wanted`. */

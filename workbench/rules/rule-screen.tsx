@@ -17,6 +17,7 @@ const Editor = lazy(() => import('../editor/editor'));
 const History = lazy(() => import('./history'));
 const Conflict = lazy(() => import('./conflict'));
 
+const TRIAL_RECORDS = 20;
 const TABS = { editor: 'Editor', history: 'History', runs: 'Runs and schedule' };
 
 export function RuleScreen({ name, tab }: { name: string; tab: string }) {
@@ -74,6 +75,8 @@ function OpenRule({ name, tab, first }: { name: string; tab: string; first: Rule
         q: outline?.sample,
       }),
     );
+  const run = (limit?: number) => (as: string) =>
+    startRun(as, { limit, version: isChanged ? undefined : saved?.version });
   const remove = async () => {
     if (saved) await api('DELETE', withQuery(rulePath(name), { version: saved.version }));
     keepDraft(name, undefined);
@@ -118,11 +121,20 @@ function OpenRule({ name, tab, first }: { name: string; tab: string; first: Rule
         <button type="button" title="Ctrl+S" onClick={() => saveThen()}>
           Save
         </button>
+        {!isProfile && (
+          <button
+            type="button"
+            title="A run that stops after 20 records, and leaves the rule’s outputs alone"
+            onClick={() => saveThen(run(TRIAL_RECORDS))}
+          >
+            Trial run
+          </button>
+        )}
         <button
           type="button"
           className="primary"
           aria-busy={task.isBusy}
-          onClick={() => saveThen(isProfile ? test : startRun)}
+          onClick={() => saveThen(isProfile ? test : run())}
         >
           <Icon name="play" />
           {isProfile ? (isChanged ? 'Save and test' : 'Test') : isChanged ? 'Save and run' : 'Run'}

@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'react';
 import { type ApiError, api, rulePath } from '../api';
+import { useRemote } from '../remote';
 import type { RuleDetails } from '../types';
 import { type Draft, draftOf, keepDraft } from './drafts';
 
@@ -8,6 +9,8 @@ export function useRule(name: string, first: RuleDetails | undefined) {
   const [saved, setSaved] = useState(first);
   const [draft, setDraft] = useState<Draft>(() => {
     const kept = draftOf(name);
+    // From now on it is this tab's to drop.
+    if (kept) keepDraft(name, kept);
     return first && (!kept || kept.text === first.text)
       ? first
       : { text: kept?.text ?? '', version: first ? (kept?.version ?? 0) : 0 };
@@ -25,6 +28,12 @@ export function useRule(name: string, first: RuleDetails | undefined) {
     setDraft(rule);
     setConflict(undefined);
   };
+
+  const { data: latest } = useRemote<RuleDetails>(saved && rulePath(name), () => 3_000);
+  if (latest && saved && latest.version > saved.version) {
+    setSaved(latest);
+    if (!isChanged) setDraft(latest);
+  }
 
   /** Gives false if it was refused as stale. */
   const save = async ({ version = draft.version, as = name } = {}): Promise<boolean> => {
@@ -47,6 +56,7 @@ export function useRule(name: string, first: RuleDetails | undefined) {
         setDraft((now) => ({ text: now.text, version: 0 }));
       }
       if (current?.name !== name) throw caught;
+      setSaved(current);
       setConflict(current);
       return false;
     }

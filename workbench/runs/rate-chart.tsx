@@ -10,7 +10,7 @@ export function RateChart({ timeline }: { timeline: [ms: number, pages: number][
     return [ms, Math.max(0, ((pages - pagesBefore) * 1000) / Math.max(1, ms - msBefore))] as const;
   });
   const [end, peak] = [rates.at(-1)?.[0] ?? 0, Math.max(0, ...rates.map(([, value]) => value))];
-  if (peak === 0) return <Empty title="No pages yet" />;
+  if (peak === 0) return <Empty title="No pages" />;
   const line = `M0,100 ${rates.map(([ms, value]) => `L${(ms / end) * 100},${100 - (value / peak) * 96}`).join(' ')}`;
   return (
     <div className="chart">

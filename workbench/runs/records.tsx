@@ -23,6 +23,8 @@ export function Records({ run }: { run: RunDetails }) {
   );
   const { reload, data } = remote;
   useEffect(reload, [run.status]);
+  const withVersionNumber = ({ _rule_version: hash, ...record }: Record<string, unknown>) =>
+    hash === undefined ? record : { ...record, _rule_version: run.versions[hash as string] ?? hash };
   const total = data?.total ?? 0;
   const lastOffset = Math.max(0, Math.ceil(total / PAGE) - 1) * PAGE;
   const turn = (label: string, to: number) => {
@@ -84,7 +86,11 @@ export function Records({ run }: { run: RunDetails }) {
           ) : (
             <>
               <div className="scroll tall">
-                <RecordTable {...{ columns, records, offset }} />
+                <RecordTable
+                  offset={offset}
+                  columns={columns.filter((name) => name !== '_incomplete' || run.report?.incomplete)}
+                  records={records.map(withVersionNumber)}
+                />
               </div>
               <div className="row padded">
                 <span className="grow quiet" role="status">

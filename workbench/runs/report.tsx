@@ -9,7 +9,7 @@ export function FillRates({ report }: { report: PassReport | undefined }) {
       .filter(({ of }) => of > 0)
       .map((field) => ({ ...field, name: tables.length > 1 ? `${table}.${field.name}` : field.name })),
   );
-  if (fields.length === 0) return <Empty title="No records yet" />;
+  if (fields.length === 0) return <Empty title="No records" />;
   return (
     <ul className="fill-rates">
       {fields.map(({ name, filled, of }) => (

@@ -7,12 +7,14 @@ import { Loaded, Problem, Status } from '../parts/states';
 import { Tabs } from '../parts/tabs';
 import { useRemote, useTask } from '../remote';
 import { go } from '../route';
-import type { RunDetails } from '../types';
+import type { RuleDetails, RunDetails } from '../types';
 import { Fate } from './fate';
 import { RateChart } from './rate-chart';
 import { Records } from './records';
 import { Causes, FillRates } from './report';
 import { isActive, isResumable, startRun } from './start-run';
+
+const NOTICES_SHOWN = 6;
 
 export function RunScreen({ id }: { id: string }) {
   const remote = useRemote<RunDetails>(`/runs/${encodeURIComponent(id)}`, (run) =>
@@ -53,6 +55,7 @@ function RunView({ run, onChanged }: { run: RunDetails; onChanged(): void }) {
       {label}
     </button>
   );
+  const isLatest = useRemote<RuleDetails>(rulePath(rule)).data?.lastRun?.id === id;
   const isOpen = isActive(run) || isResumable(run);
   const showFate = (address: string) => {
     setUrl(address);
@@ -66,7 +69,9 @@ function RunView({ run, onChanged }: { run: RunDetails; onChanged(): void }) {
           <Status of={status} />
         </span>
         <span className="grow quiet">
-          <a href={`#${rulePath(rule)}`}>{rule}</a> version {version} · {moment(run.startedAt)}
+          <a href={`#${rulePath(rule)}`}>{rule}</a> version{' '}
+          {[...new Set([...Object.values(run.versions), version])].sort((a, b) => a - b).join(', then ')}
+          {run.wish.limit && ` · a trial of ${run.wish.limit} records`} · {moment(run.startedAt)}
         </span>
         {isOpen ? (
           <>
@@ -82,6 +87,7 @@ function RunView({ run, onChanged }: { run: RunDetails; onChanged(): void }) {
           <>
             <IconButton icon="trash" label="Delete the run" onClick={() => setAsking('delete')} />
             {run.progress.failed > 0 &&
+              isLatest &&
               status !== 'stopped' &&
               button('Retry the failed pages', 'reload', () => startRun(rule, { vars: run.wish.vars, retry: true }))}
             {button('Run again', 'play', () => startRun(rule, { vars: run.wish.vars }))}
@@ -94,7 +100,7 @@ function RunView({ run, onChanged }: { run: RunDetails; onChanged(): void }) {
           {sentence(reason)}
         </div>
       ))}
-      {notices.length > 0 && <div className="notice">{notices.join('\n')}</div>}
+      {notices.length > 0 && <div className="notice">{notices.slice(-NOTICES_SHOWN).join('\n')}</div>}
       <dl className="card figures">
         {Object.entries(figuresOf(run)).map(([name, value]) => (
           <div key={name}>

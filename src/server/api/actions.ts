@@ -6,6 +6,7 @@ const place = about("An element, by its data-windrow attribute in the page's vie
 const fieldChoices = {
   read: v.optional(v.picklist(['text', 'link', 'image', 'html'])),
   all: v.optional(about('Gather the like elements beside it.', v.boolean())),
+  each: v.optional(about('On a merged page: make rows, and a record for each.', v.boolean())),
   alone: v.optional(about('Make a field even if it is the like of another, which would make rows.', v.boolean())),
 };
 

@@ -7,6 +7,12 @@ const draft = {
   name: v.optional(about('The name that the rule has, or will have.', ruleName), 'rule'),
   text: ruleText,
 };
+const link = v.object({
+  url: v.string(),
+  method: v.exactOptional(v.pipe(v.string(), v.regex(/^[A-Z]+$/))),
+  body: v.exactOptional(v.string()),
+  headers: v.exactOptional(v.record(v.string(), v.string())),
+});
 const onPage = {
   page: v.optional(about('The id of a fetched page.', v.string())),
   as: v.optional(about('Its page type; by default the top level.', v.string())),
@@ -16,7 +22,12 @@ export const EDITOR_OPERATIONS = [
   operation({
     route: 'POST /pages',
     summary: 'Fetch a page as a rule would, and cache it. /view/ID/ shows it',
-    input: { ...draft, url: v.optional(about("By default the rule's first start.", v.string())), as: onPage.as },
+    input: {
+      ...draft,
+      url: v.optional(about("By default the rule's first start.", v.string())),
+      link: v.optional(about('In place of "url": a link as a preview gives it, which may be a POST.', link)),
+      as: onPage.as,
+    },
     output: v.object({
       id: v.string(),
       url: v.string(),
@@ -42,8 +53,8 @@ export const EDITOR_OPERATIONS = [
     input: { ...draft, ...onPage, action },
     output: v.object({ text: ruleText, summary: v.string() }),
     async handle({ name, text, ...order }, { rules, editing }) {
-      const { secrets = {}, ...outcome } = await editing.call('edit', { rule: rules.sent(name, text), ...order });
-      rules.addSecrets(name, secrets);
+      const { secrets, ...outcome } = await editing.call('edit', { rule: rules.sent(name, text), ...order });
+      if (secrets) rules.addSecrets(name, secrets.values, secrets.origin);
       return outcome;
     },
   }),

@@ -5,6 +5,15 @@ import { about, extraction, ruleName, ruleText } from './shapes.js';
 
 export const EXTRACT_OPERATIONS = [
   operation({
+    route: 'GET /rule-set',
+    summary: 'Get the rules for sites, each whole, for a program that reads pages by itself',
+    input: {},
+    output: v.object({
+      rules: v.array(v.object({ name: v.string(), text: v.optional(about('Absent if it is not valid.', v.string())) })),
+    }),
+    handle: async (_input, services) => (await services.extractor()).call('published', undefined),
+  }),
+  operation({
     route: 'POST /extract',
     summary:
       'Read a page that the caller has. Nothing is fetched. With no rule, every saved one that covers its host reads it',
@@ -29,10 +38,7 @@ export const EXTRACT_OPERATIONS = [
       if (typeof rule === 'string') return desk.call('withSaved', { ...page, name: rules.get(rule).name });
       if (rule ?? text) return desk.call('withText', { ...page, text: text ?? JSON.stringify(rule) });
       if (page.as !== undefined || page.trace) throw new UsageError('"as" and "trace" need a rule');
-      return desk.call('withAll', {
-        ...page,
-        names: rules.list().flatMap(({ name, kind }) => (kind === 'engine' ? [] : name)),
-      });
+      return desk.call('withAll', page);
     },
   }),
 ];

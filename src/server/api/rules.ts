@@ -34,7 +34,9 @@ async function save(name: string, text: string, base: number, services: Services
   const { rules, editing } = services;
   rules.requireVersion(name, base);
   await editing.call('check', rules.sent(name, text));
-  return detailsOf(rules.save(name, text, base), services);
+  const saved = rules.save(name, text, base);
+  services.noteRules();
+  return detailsOf(saved, services);
 }
 
 export const RULE_OPERATIONS = [
@@ -127,7 +129,7 @@ export const RULE_OPERATIONS = [
       zone: v.optional(about("An IANA name; by default the server's.", v.pipe(v.string(), v.maxLength(100)))),
     },
     output: schedule,
-    handle: ({ name, cron, zone }, { rules, schedules }) => schedules.set(rules.get(name).name, cron, zone),
+    handle: ({ name, cron, zone }, { runs, schedules }) => schedules.set(runs.runnable(name).name, cron, zone),
   }),
   operation({
     route: 'DELETE /rules/:name/schedule',

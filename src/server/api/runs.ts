@@ -1,20 +1,21 @@
 import * as v from 'valibot';
-import { UsageError } from '../../rule/errors.js';
+import { suggest, UsageError } from '../../rule/errors.js';
 import type { Run } from '../run.js';
 import { operation } from './operation.js';
 import { about, nothing, ruleName, runFacts, strings, vars, wholeNumber } from './shapes.js';
 
-export type RunFacts = Omit<Run, 'timeline' | 'report' | 'file' | 'notices'>;
-export type RunDetails = Omit<Run, 'file'>;
+export type RunFacts = Omit<Run, 'timeline' | 'report' | 'file' | 'notices' | 'inForce'>;
+export type RunDetails = Omit<Run, 'file' | 'inForce'>;
 
 export const factsOf = ({
   timeline: _timeline,
   report: _report,
   file: _file,
   notices: _notices,
+  inForce: _inForce,
   ...facts
 }: Run): RunFacts => facts;
-const detailsOf = ({ file: _file, ...details }: Run): RunDetails => details;
+const detailsOf = ({ file: _file, inForce: _inForce, ...details }: Run): RunDetails => details;
 
 const id = wholeNumber(1);
 const groups = v.array(
@@ -59,21 +60,24 @@ export const RUN_OPERATIONS = [
     summary: 'Start a run. While the last one of its rule is running or can be resumed, this gets 409',
     input: {
       rule: ruleName,
+      version: v.optional(about('The version that is meant; any other gets 409.', wholeNumber(1))),
       vars: v.optional(vars),
-      limit: v.optional(about('Stop after this many records.', wholeNumber(1))),
+      limit: v.optional(about("Stop after this many records, and leave the rule's own outputs alone.", wholeNumber(1))),
       fresh: v.optional(about('Fetch every page whole.', v.boolean())),
       retry: v.optional(about('Fetch only what failed in the last run.', v.boolean())),
     },
     output: run,
     status: 201,
-    handle({ rule, vars = {}, ...wish }, { rules, runs }) {
-      const { secrets, kind } = rules.get(rule);
-      if (kind === 'base') throw new UsageError('a crawl needs "start": the URL to begin at');
+    handle({ rule, version, vars = {}, ...wish }, { rules, runs }) {
+      if (version !== undefined) rules.requireVersion(rule, version);
+      const { secrets, vars: declared } = runs.runnable(rule);
+      const unknown = Object.keys(vars).find((name) => !declared.includes(name) && name !== 'query');
+      if (unknown !== undefined)
+        throw new UsageError(`the rule has no var "${unknown}": ${suggest(unknown, declared)}`);
       // A run is stored, so its secrets are kept apart.
       const given = (areSecret: boolean) =>
         Object.fromEntries(Object.entries(vars).filter(([name]) => secrets.includes(name) === areSecret));
-      rules.addSecrets(rule, given(true));
-      return detailsOf(runs.start(rule, { ...wish, vars: given(false) }, 'manual'));
+      return detailsOf(runs.start(rule, { ...wish, vars: given(false) }, 'manual', given(true)));
     },
   }),
   operation({
@@ -86,7 +90,7 @@ export const RUN_OPERATIONS = [
   halting('pause', 'paused', 'Pause a run'),
   operation({
     route: 'POST /runs/:id/resume',
-    summary: 'Go on with a paused or interrupted run, under the rule as it now is',
+    summary: 'Go on with a paused or interrupted run',
     input: { id },
     output: run,
     handle: ({ id }, { runs }) => detailsOf(runs.resume(id)),

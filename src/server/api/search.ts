@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { Lineup } from '../desks/searching.js';
+import { secretsAt } from '../secrets.js';
 import type { Services } from '../services.js';
 import { download, format } from './download.js';
 import { operation } from './operation.js';
@@ -28,7 +29,9 @@ const result = v.object({
 function lineupOf({ rules, settings }: Services): Lineup {
   const profiles = rules
     .list()
-    .flatMap(({ name, kind, text }) => (kind === 'engine' ? { name, secrets: rules.sent(name, text).secrets } : []));
+    .flatMap(({ name, kind, text, url, secrets }) =>
+      kind === 'engine' ? { name, secrets: secretsAt(rules.sent(name, text).secrets, url, secrets) } : [],
+    );
   return { revision: rules.revision, hasBuiltin: settings.hasBuiltinEngines, profiles };
 }
 

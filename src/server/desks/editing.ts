@@ -1,20 +1,26 @@
 // The desk of the editor.
+
+import { Judge } from '../../crawl/judge.js';
+import type { Link } from '../../extract/request-template.js';
 import type { ChainTrace } from '../../extract/trace.js';
 import { toolOf } from '../../import/recognise.js';
 import { type RuleSummary, summaryOf } from '../../library/check.js';
 import type { Extraction } from '../../library/extraction.js';
+import { endsOfStarts } from '../../library/extractor.js';
 import { importText } from '../../library/import.js';
 import { decodeBytes, labelIn } from '../../page/charset.js';
 import { warmUpParser } from '../../page/warm-up.js';
 import { type LocatedProblem, RuleError } from '../../rule/errors.js';
 import { decodeUserText } from '../../rule/files.js';
+import { mapStrings } from '../../rule/secrets.js';
 import { HttpError } from '../http-error.js';
 import { folder } from './folder.js';
 import { type Marks, readMarked } from './marks.js';
-import { cachedPage, fetchAsset, fetchToCache, type PageInfo } from './pages.js';
+import { cachedPage, fetchAsset, fetchToCache, firstStartOf, type PageInfo } from './pages.js';
 import { refusalOf } from './refusal.js';
 import { jobOf, jobWithSecrets, type SentRule, sourceOf } from './sent-rule.js';
 import { snapshotOf, withAssetAddresses } from './snapshot.js';
+import { webAddressIn } from './start.js';
 
 export { edit } from './edits.js';
 
@@ -22,6 +28,7 @@ export interface Outline extends RuleSummary {
   isProfile: boolean;
   categories: string[];
   sample: string | undefined;
+  firstStart: string | undefined;
   /** Whether each has a value. */
   secrets: Record<string, boolean>;
   /** The top level first. `as` is what names it in a link. */
@@ -36,6 +43,8 @@ export interface Preview {
   extraction?: Extraction & {
     trace: ChainTrace[];
     marks: Marks[];
+    /** By URL, why the scope would refuse a link. */
+    refusals: Record<string, string>;
     counts: { records: number; links: number; failures: number };
   };
 }
@@ -65,6 +74,7 @@ export async function preview({
   const { isProfile, categories, secrets } = source.outline;
   const outline = {
     ...summaryOf(job),
+    firstStart: firstStartOf(job),
     ...{ isProfile, categories, sample: plan.rule.search?.sample?.toString() },
     secrets: Object.fromEntries(secrets.map((name) => [name, !unset.includes(name)])),
     types: [plan.top, ...plan.types.values()].map(({ name, as, own, render }) => ({
@@ -88,19 +98,33 @@ export async function preview({
     failures: failures.slice(0, SHOWN.failures),
     counts: { records: records.length, links: links.length, failures: failures.length },
   };
-  return { problems: [], outline, extraction: { ...extraction, trace, marks } };
+  for (const start of [...endsOfStarts(job), ...(job.starts.length === 0 ? [cachedPage(page).page.url] : [])])
+    job.scope.addStart(start);
+  const isPart = (kind: string) => kind !== 'follow' && kind !== 'next';
+  const refusals = extraction.links.flatMap(({ url, kind }) => {
+    const [verdict] = new Judge(job).verdictsOn([{ url }], isPart(kind));
+    return verdict && 'refusal' in verdict ? [[url, verdict.refusal]] : [];
+  });
+  return { problems: [], outline, extraction: { ...extraction, trace, marks, refusals: Object.fromEntries(refusals) } };
 }
 
 export async function fetchPage({
   rule,
   url,
+  link,
   as,
 }: {
   rule: SentRule;
   url?: string | undefined;
+  link?: Link | undefined;
   as?: string | undefined;
 }): Promise<PageInfo> {
-  return fetchToCache(await jobWithSecrets(rule), url, as);
+  const job = await jobWithSecrets(rule);
+  const { secrets } = job.plan;
+  // A preview shows a secret by its name.
+  const withTokens = (text: string) =>
+    job.plan.rule.secrets.names.reduce((rest, name) => rest.replaceAll(`\${${name}}`, secrets.of(name)), text);
+  return fetchToCache(job, mapStrings(link ?? (url && webAddressIn(url)), withTokens), as);
 }
 
 export function view({ page, head }: { page: string; head: string }): string {

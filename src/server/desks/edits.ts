@@ -16,10 +16,12 @@ export interface Outcome {
   field?: string;
   /** Whether the click has made rows of the list. */
   isGeneralised?: boolean;
+  /** Whether the click could have made rows, had the page not been merged into another's record. */
+  mayBeList?: boolean;
   /** The page to show next. */
   open?: { url: string; as: string | undefined };
   /** Taken out of a cURL line. */
-  secrets?: Vars;
+  secrets?: { values: Vars; origin: string };
 }
 
 export interface EditOrder {
@@ -45,11 +47,7 @@ async function apply(text: RuleText, { rule, action, page, as }: EditOrder): Pro
     return { summary: `${action.value === undefined ? 'Removed' : 'Set'} ${action.path.at(-1)}` };
   }
   if (action.kind === 'rename') {
-    text.rename([...type, 'fields', action.field], action.to);
-    const key = text.get(...type, 'key');
-    const renamed = (name: unknown) => (name === action.field ? action.to : name);
-    if ([key].flat().includes(action.field))
-      text.set([...type, 'key'], Array.isArray(key) ? key.map(renamed) : action.to);
+    text.renameField(type, action.field, action.to);
     return { summary: `Renamed ${action.field} to ${action.to}`, field: action.to };
   }
 

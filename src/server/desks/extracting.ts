@@ -1,11 +1,13 @@
-// The desk of /api/extract.
+// The desk of /api/extract, and of the rules that other programs follow.
+import type { Job } from '../../crawl/job.js';
 import { RecentMap } from '../../crawl/recent-map.js';
 import type { Extraction } from '../../library/extraction.js';
-import { Extractor } from '../../library/extractor.js';
+import { Extractor, endsOfStarts } from '../../library/extractor.js';
+import type { PublishedRules } from '../../library/follow.js';
+import { extractWithAll } from '../../library/rule-set.js';
 import type { ExtractOptions } from '../../library/supplied-pages.js';
-import { hostOf, isWebUrl } from '../../page/url.js';
-import { NO_START } from '../../rule/defaults.js';
-import { UsageError } from '../../rule/errors.js';
+import { originOf } from '../../page/url.js';
+import { HttpError } from '../http-error.js';
 import { jobOf, type SentRule } from './sent-rule.js';
 
 export interface ExtractOrder extends Pick<ExtractOptions, 'as' | 'contentType' | 'trace'> {
@@ -13,69 +15,75 @@ export interface ExtractOrder extends Pick<ExtractOptions, 'as' | 'contentType' 
   html: string;
 }
 
-interface Compiled {
-  name: string;
-  extractor: Extractor;
-  /** A rule with no start is for any host. */
-  covers(host: string): boolean;
+type Compiled = { job: Job; extractor: Extractor } | { error: unknown };
+
+let saved = new Map<string, Compiled>();
+let unsaved = new RecentMap<string, Compiled>(32);
+
+const compile = (rule: SentRule): Promise<Compiled> =>
+  jobOf(rule).then(
+    (job) => ({ job, extractor: new Extractor(job) }),
+    (error) => ({ error }),
+  );
+
+/** A bad rule is told of to those who ask for it. */
+function extractorIn(compiled: Compiled): Extractor {
+  if ('error' in compiled) throw compiled.error;
+  return compiled.extractor;
 }
 
-let saved = new Map<string, Promise<Compiled>>();
-let unsaved = new RecentMap<string, Promise<Compiled>>(32);
-
-async function compile(rule: SentRule): Promise<Compiled> {
-  const job = await jobOf(rule);
-  const starts = job.starts.flatMap(({ count, at }) => (count > 0 ? [at(0).url, at(count - 1).url] : []));
-  const real = starts.filter((url) => !url.startsWith(NO_START));
-  for (const url of real) job.scope.addStart(url);
-  return {
-    name: rule.name,
-    extractor: new Extractor(job),
-    covers: (host) => real.length === 0 || job.scope.covers(host),
-  };
-}
-
-/** Takes all the saved rules anew, since one may extend another that has changed. */
-export function learn(rules: SentRule[]): void {
-  saved = new Map(rules.map((rule) => [rule.name, compile(rule)]));
+/** Takes all the saved rules anew, since one may extend another that has changed. Each call must wait for the one before. */
+export async function learn(rules: SentRule[]): Promise<void> {
+  saved = new Map(await Promise.all(rules.map(async (rule) => [rule.name, await compile(rule)] as const)));
   unsaved = new RecentMap(32);
-  // A bad rule is told of to those who ask for it.
-  for (const compiled of saved.values()) compiled.catch(() => {});
 }
 
-export async function withSaved({ name, html, ...options }: ExtractOrder & { name: string }): Promise<Extraction> {
-  return (await (saved.get(name) as Promise<Compiled>)).extractor.extract(html, options);
+export function withSaved({ name, html, ...options }: ExtractOrder & { name: string }): Extraction {
+  return extractorIn(saved.get(name) ?? { error: new HttpError(404, `there is no rule "${name}"`) }).extract(
+    html,
+    options,
+  );
 }
 
 export async function withText({ text, html, ...options }: ExtractOrder & { text: string }): Promise<Extraction> {
-  const compiled = unsaved.get(text) ?? compile({ name: 'rule', text });
+  const compiled = unsaved.get(text) ?? (await compile({ name: 'rule', text }));
   unsaved.set(text, compiled);
-  return (await compiled).extractor.extract(html, options);
+  return extractorIn(compiled).extract(html, options);
 }
 
-/** What those of the named rules that cover the page's host make of it. */
-export async function withAll({
-  names,
-  url,
-  html,
-  contentType,
-}: ExtractOrder & { names: string[] }): Promise<Extraction> {
-  if (!URL.canParse(url) || !isWebUrl(new URL(url).href))
-    throw new UsageError(`"${url}" is not a URL that starts with http:// or https://`);
-  const host = hostOf(new URL(url).href);
-  const all: Extraction = { records: [], links: [], failures: [] };
-  let isCovered = false;
-  for (const [index, outcome] of (await Promise.allSettled(names.map((name) => saved.get(name)))).entries()) {
-    if (outcome.status === 'rejected')
-      all.failures.push({ url, cause: 'bad rule', message: `${names[index]} is not valid` });
-    if (outcome.status === 'rejected' || !outcome.value?.covers(host)) continue;
-    isCovered = true;
-    const { name, extractor } = outcome.value;
-    const { records, links, failures } = extractor.extract(html, { url, contentType, marks: true });
-    all.records = all.records.concat(records.map((record) => ({ ...record, _rule: name })));
-    all.links = all.links.concat(links);
-    all.failures = all.failures.concat(failures);
-  }
-  if (!isCovered) all.failures.push({ url, cause: 'no rule', message: `no saved rule covers ${host}` });
-  return all;
+/** Not the profiles of engines, nor what others only extend. */
+function siteRules(): [string, Compiled][] {
+  const jobs = [...saved.values()].flatMap((one) => ('job' in one ? one.job : []));
+  const bases = new Set(jobs.flatMap(({ source }) => source.paths.slice(1)));
+  const isForSite = ({ plan, starts, source }: Job) =>
+    !plan.rule.search && (starts.length > 0 || !bases.has(source.paths[0] as string));
+  return [...saved].filter(([, one]) => 'error' in one || isForSite(one.job));
+}
+
+export function withAll({ url, html, contentType }: ExtractOrder): Extraction {
+  const rules = siteRules();
+  const good = new Map(rules.flatMap(([name, one]) => ('job' in one ? [[name, [one.extractor]]] : [])));
+  const extraction = extractWithAll(good, html, { url, contentType }, true);
+  for (const [name] of rules)
+    if (!good.has(name)) extraction.failures.push({ url, cause: 'bad rule', message: `${name} is not valid` });
+  return extraction;
+}
+
+/** Each by itself, and without what is needed only for fetching, which may name files or hold a password. */
+export function published(): PublishedRules {
+  const portable = (job: Job) => {
+    const { http, login: _login, output: _output, mirror: _mirror, ...rest } = JSON.parse(job.source.flattened);
+    const start = [
+      ...new Set(endsOfStarts(job).map((url) => `${originOf(job.plan.secrets.show(url)).replace(/[${}]/g, '')}/`)),
+    ];
+    const vars = { ...Object.fromEntries(job.plan.rule.secrets.names.map((name) => [name, null])), ...rest.vars };
+    return JSON.stringify({
+      ...rest,
+      name: job.plan.rule.name,
+      vars,
+      start: start.length > 0 ? start : undefined,
+      http: { charset: http?.charset },
+    });
+  };
+  return { rules: siteRules().map(([name, one]) => ({ name, text: 'job' in one ? portable(one.job) : undefined })) };
 }

@@ -2,7 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import { type Errands, failureOf } from '../../crawl/errands.js';
 import type { Job } from '../../crawl/job.js';
-import { fetchPage } from '../../library/extractor.js';
+import type { Link } from '../../extract/request-template.js';
+import { endsOfStarts, fetchPage } from '../../library/extractor.js';
 import { openErrands } from '../../library/on-errand.js';
 import { secretHider } from '../../library/rule-tests/hide-secrets.js';
 import { Page, type PageInput } from '../../page/page.js';
@@ -17,6 +18,8 @@ export interface PageInfo {
   as?: string | undefined;
   format: Page['format'];
   charset: string;
+  /** The rule's first start, if this is its page. */
+  start?: string | undefined;
   bytes: number;
   /** What went wrong after the page had come. */
   warning?: string | undefined;
@@ -36,6 +39,11 @@ const MOST = { pages: 24, bytes: 64 << 20 };
 /** The one that was used last comes last. */
 const cache = new Map<string, CachedPage>();
 
+export function firstStartOf(job: Job): string | undefined {
+  const [url] = endsOfStarts(job);
+  return url && job.plan.secrets.show(url);
+}
+
 export function cachedPage(id: string): CachedPage {
   const cached = cache.get(id);
   if (cached === undefined) throw new HttpError(404, 'the page is no longer cached; fetch it again');
@@ -45,7 +53,11 @@ export function cachedPage(id: string): CachedPage {
 }
 
 /** Without `url`, the rule's first start. */
-export async function fetchToCache(job: Job, url: string | undefined, as: string | undefined): Promise<PageInfo> {
+export async function fetchToCache(
+  job: Job,
+  url: string | Link | undefined,
+  as: string | undefined,
+): Promise<PageInfo> {
   let errands: Errands | undefined;
   let seen: PageInput | undefined;
   const onPage = (input: PageInput) => {
@@ -54,7 +66,8 @@ export async function fetchToCache(job: Job, url: string | undefined, as: string
   };
   try {
     const fetched = await fetchPage(job, url, { as }, onPage, async (_job, address, work) => {
-      errands = await openErrands(job, address);
+      // Whatever is opened, only the rule's own hosts get its secrets.
+      errands = await openErrands(job, endsOfStarts(job)[0] ?? address);
       return work(errands);
     });
     const failure = fetched.extraction.failures.find(({ type }) => type === undefined);
@@ -64,7 +77,8 @@ export async function fetchToCache(job: Job, url: string | undefined, as: string
     const page = new Page(input);
     const id = keep({ input, page, errands: errands as Errands });
     const { format, charset } = page;
-    return { id, url: page.url, as: fetched.as, format, charset, bytes: input.body.length, warning };
+    const start = url === undefined || url === firstStartOf(job) ? firstStartOf(job) : undefined;
+    return { id, url: page.url, as: fetched.as, format, charset, bytes: input.body.length, warning, start };
   } catch (error) {
     await errands?.close();
     throw error;

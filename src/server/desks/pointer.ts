@@ -1,12 +1,15 @@
 import type { Job } from '../../crawl/job.js';
 import type { PageType } from '../../extract/page-type.js';
 import { typeNamed } from '../../extract/plan.js';
+import { oneOrMany } from '../../import/draft.js';
 import type { Extraction } from '../../library/extraction.js';
+import { endsOfStarts } from '../../library/extractor.js';
 import type { Node } from '../../page/node.js';
 import type { Page } from '../../page/page.js';
-import { isWebUrl, resolveUrl, withoutFragment } from '../../page/url.js';
+import { Kind } from '../../page/tree.js';
+import { hostOf, isWebUrl, resolveUrl, withoutFragment } from '../../page/url.js';
 import { UsageError } from '../../rule/errors.js';
-import { elementsIn, linkAt } from '../../suggest/elements.js';
+import { elementsIn, isLink, lineage, linkAt } from '../../suggest/elements.js';
 import { unusedName } from '../../suggest/field-names.js';
 import { pickField, pickLink, pickNext, pickRows } from '../../suggest/pointing.js';
 import type { Suggestion } from '../../suggest/suggest.js';
@@ -16,6 +19,10 @@ import { type Marks, readMarked } from './marks.js';
 import type { CachedPage } from './pages.js';
 import type { RuleText } from './rule-text.js';
 import { STAND_IN_URL } from './start.js';
+
+type Like = { field: string; rows: string; nodes: Node[] };
+
+const pathOf = ({ as }: PageType) => (as === undefined ? [] : ['pages', as]);
 
 /** Changes one page type by what is clicked on one of its pages. */
 export class Pointer {
@@ -31,7 +38,7 @@ export class Pointer {
     private readonly reading: Extraction & { marks: Marks[] },
   ) {
     this.elements = new Map(page.format === 'html' ? elementsIn(page.document).map((node) => [node.order, node]) : []);
-    this.path = type.as === undefined ? [] : ['pages', type.as];
+    this.path = pathOf(type);
     this.isProfile = job.source.outline.isProfile;
   }
 
@@ -40,21 +47,23 @@ export class Pointer {
     return new Pointer(cached.page, job, text, typeNamed(job.plan, as), reading);
   }
 
-  addField(place: number, { read, all, alone }: FieldChoices): Outcome {
-    const node = this.elementAt(place);
+  addField(place: number, { read, all, alone, each }: FieldChoices): Outcome {
+    const node = this.wholeOf(this.elementAt(place));
     const names = this.text.keysOf(...this.path, 'fields');
     const isPlain = read === undefined && !all;
     const known = names.find((name) => this.matchesOf(name).includes(node));
     if (known !== undefined && isPlain) return { summary: `That is already the field ${known}`, field: known };
-    const generalised = isPlain && !alone ? this.generalise(node, names) : undefined;
-    if (generalised) return generalised;
+    const like = isPlain && !alone && this.type.rows === undefined ? this.likeOf(node, names) : undefined;
+    // The cells of a detail page's table look like rows, but its record has room for one value each.
+    if (like && each) this.followInstead();
+    if (like && (each || !this.isMerged())) return this.generalise(like, names);
 
     const rows = this.rows();
     const taken = [...names, ...this.neighbouringFields()];
     const draft = pickField(node, rows, { ...(read && { read }), all: all === true, taken });
     const name = (this.isProfile && isPlain && this.resultField(node, rows, names)) || draft.name;
     this.text.set([...this.path, 'fields', name], draft.field);
-    return { summary: `Added the field ${name}`, field: name };
+    return { summary: `Added the field ${name}`, field: name, mayBeList: like !== undefined };
   }
 
   goThrough(place: number): Outcome {
@@ -72,6 +81,7 @@ export class Pointer {
     if (get === undefined) throw new UsageError('that link is outside the rows');
     const as = unusedName('detail', [this.job.plan.top.name, ...this.job.plan.types.keys()]);
     const key = rows || this.isMerged() ? 'merge' : 'follow';
+    if (key === 'follow') this.admit(hostOf(url));
     const earlier = this.text.get(...this.path, key);
     this.text.set([...this.path, key], earlier === undefined ? { get, as } : [...[earlier].flat(), { get, as }]);
     this.text.set(['pages', as], {});
@@ -98,28 +108,68 @@ export class Pointer {
     return { summary: [`Suggested ${Object.keys(fields).join(', ')}.`, ...notes].join(' ') };
   }
 
-  /** A click on the like of a field makes rows, and moves the fields into them. */
-  private generalise(node: Node, names: string[]): Outcome | undefined {
-    // The cells of a detail page's table look like rows, but its record has room for one value each.
-    if (this.type.rows !== undefined || this.isMerged()) return undefined;
-    const firsts = names.flatMap((name) =>
-      this.matchesOf(name)
-        .slice(0, 1)
-        .map((first) => ({ name, first })),
-    );
-    for (const { name: field, first: twin } of firsts.toReversed()) {
-      const found = pickRows(twin, node);
-      if (found === undefined) continue;
-      this.text.set([...this.path, 'rows'], found.rows);
-      for (const { name, first } of firsts) {
-        const path = [...this.path, 'fields', name];
-        const written = this.text.get(...path);
-        const all = typeof written === 'object' && (written as { all?: boolean }).all === true;
-        this.text.set(path, withWayOf(pickField(first, found.nodes, { read: 'html', all }).field, written));
-      }
-      return { summary: `Found ${found.nodes.length} rows`, field, isGeneralised: true };
+  /** A search engine marks the query's words, and a click on one means the text around it. */
+  private wholeOf(node: Node): Node {
+    const { parent } = node;
+    const isMarked =
+      /^(?:em|strong|b|mark|font)$/.test(node.name) &&
+      parent?.children.some((child) => child.kind === Kind.Text && child.data.trim() !== '');
+    return parent && isMarked && (this.isProfile || lineage(node).some(isLink)) ? this.wholeOf(parent) : node;
+  }
+
+  /** The field that is the same thing in another row, and those rows. */
+  private likeOf(node: Node, names: string[]): Like | undefined {
+    for (const field of names.toReversed()) {
+      const [twin] = this.matchesOf(field);
+      const found = twin && pickRows(twin, node);
+      if (found) return { field, ...found };
     }
     return undefined;
+  }
+
+  /** Makes the rows, and moves the fields into them. */
+  private generalise({ field, rows, nodes }: Like, names: string[]): Outcome {
+    this.text.set([...this.path, 'rows'], rows);
+    for (const name of names) {
+      const [[first], path] = [this.matchesOf(name), [...this.path, 'fields', name]];
+      const written = this.text.get(...path);
+      const all = typeof written === 'object' && (written as { all?: boolean }).all === true;
+      if (first) this.text.set(path, withWayOf(pickField(first, nodes, { read: 'html', all }).field, written));
+    }
+    return { summary: `Found ${nodes.length} rows`, field, isGeneralised: !this.isMerged() };
+  }
+
+  /** The pages that merged this type now lead to it, and their fields go along into each of its records. */
+  private followInstead(): void {
+    for (const owner of this.owners()) {
+      const path = pathOf(owner);
+      const linksAt = (key: string) => [this.text.get(...path, key) ?? []].flat() as { as?: string }[];
+      const [merges, carry] = [linksAt('merge'), owner.own.map(({ name }) => name)];
+      const moved = merges
+        .filter(({ as }) => as === this.type.as)
+        .map((link) => ({ ...link, ...(carry.length > 0 && { carry }) }));
+      if (moved.length === 0) continue;
+      this.text.set([...path, 'merge'], oneOrMany(merges.filter(({ as }) => as !== this.type.as)));
+      this.text.set([...path, 'follow'], oneOrMany([...linksAt('follow'), ...moved]));
+      if (moved.length === merges.length) this.text.set([...path, 'table'], false);
+    }
+  }
+
+  /** A followed link must be in scope, and a host that is named gets the rule's secrets. */
+  private admit(host: string): void {
+    const { plan, scope } = this.job;
+    for (const start of endsOfStarts(this.job)) scope.addStart(start);
+    if (scope.covers(host) || scope.admits(host) || host === hostOf(this.page.url)) return;
+    const {
+      http,
+      secrets,
+      scope: { hosts = [] },
+    } = plan.rule;
+    if (secrets.names.length > 0 || http.headers || http.cookies)
+      throw new UsageError(
+        `${host} is another host. Add it to scope.hosts if it may have this rule's headers and cookies`,
+      );
+    this.text.set(['scope', 'hosts'], [...new Set([...hosts, hostOf(this.page.url), host])]);
   }
 
   /** A profile's fields have fixed names, and the first link gives two of them. */

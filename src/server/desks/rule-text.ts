@@ -2,6 +2,7 @@ import {
   type Document,
   isCollection,
   isMap,
+  isPair,
   isScalar,
   type Node,
   type Pair,
@@ -52,12 +53,37 @@ export class RuleText {
     this.put(this.mapAt(path.slice(0, -1)), key, node, path.at(-2) !== 'fields' && path.at(-2) !== 'pages');
   }
 
-  rename(path: string[], to: string): void {
-    const { items } = this.mapAt(path.slice(0, -1));
-    const pair = items.find((item) => nameOf(item) === path.at(-1));
-    if (pair === undefined) throw new UsageError(`"${path.at(-1)}" is not written in this file`);
+  /** Also where the rule refers to it: everywhere, or if another type has a field of that name, only in its own type. */
+  renameField(type: string[], from: string, to: string): void {
+    const { items } = this.mapAt([...type, 'fields']);
+    const pair = items.find((item) => nameOf(item) === from);
+    if (pair === undefined) throw new UsageError(`"${from}" is not written in this file`);
     if (items.some((item) => item !== pair && nameOf(item) === to)) throw new UsageError(`the name "${to}" is taken`);
     pair.key = this.document.createNode(to);
+    const isShared = [[], ...this.keysOf('pages').map((name) => ['pages', name])].some((other) =>
+      this.keysOf(...other, 'fields').includes(from),
+    );
+    visit(this.document, {
+      Scalar: (place, node, ancestors) => {
+        const keys = ancestors.filter(isPair).map(nameOf);
+        const own = keys[0] === 'pages' ? keys.slice(0, 2) : [];
+        if (typeof node.value !== 'string' || (isShared && own.join() !== type.join())) return;
+        const isName =
+          place === 'key'
+            ? keys.at(-2) === 'filled'
+            : keys.at(-2) !== 'fields' && /^(?:key|carry|ignore)$/.test(keys.at(-1) ?? '');
+        node.value = isName && node.value === from ? to : node.value.replaceAll(`\${${from}}`, () => `\${${to}}`);
+      },
+    });
+  }
+
+  /** As comments above a key of the top level. */
+  noteAt(key: string, notes: string[]): void {
+    const pair = this.mapAt([]).items.find((item) => nameOf(item) === key);
+    if (!pair || !isScalar(pair.key) || notes.length === 0) return;
+    pair.key.commentBefore = [
+      ...new Set([...(pair.key.commentBefore?.split('\n') ?? []), ...notes.map((note) => ` ${note}`)]),
+    ].join('\n');
   }
 
   toString(): string {
@@ -67,14 +93,18 @@ export class RuleText {
         list.toString = (...context) => YAMLSeq.prototype.toString.apply(list, context).replace(/^\[ (.*) \]$/, '[$1]');
       },
     });
-    return this.document.toString({ lineWidth: 0, singleQuote: true });
+    try {
+      return this.document.toString({ lineWidth: 0, singleQuote: true });
+    } catch (error) {
+      throw new UsageError(`that would break the rule: ${(error as Error).message}`);
+    }
   }
 
   private remove(path: string[]): void {
     if (!this.document.hasIn(path)) return;
     this.document.deleteIn(path);
     const parent = path.slice(0, -1);
-    if (parent.at(-1) === 'fields' && this.keysOf(...parent).length === 0) this.remove(parent);
+    if (/^(?:fields|http|vars)$/.test(parent.at(-1) ?? '') && this.keysOf(...parent).length === 0) this.remove(parent);
   }
 
   private mapAt(path: string[]): YAMLMap {

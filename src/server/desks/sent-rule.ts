@@ -4,6 +4,7 @@ import { UsageError } from '../../rule/errors.js';
 import type { RuleSource } from '../../rule/load.js';
 import type { Vars } from '../../rule/schema.js';
 import { environmentName } from '../../rule/secrets.js';
+import { type Secrets, secretsAt } from '../secrets.js';
 import { folder } from './folder.js';
 
 /** A rule as a desk gets it. It need not have been saved. */
@@ -11,7 +12,7 @@ export interface SentRule {
   name: string;
   text: string;
   vars?: Vars | undefined;
-  secrets?: Vars | undefined;
+  secrets?: Secrets | undefined;
 }
 
 export function sourceOf({ name, text, vars }: SentRule): Promise<RuleSource> {
@@ -20,10 +21,8 @@ export function sourceOf({ name, text, vars }: SentRule): Promise<RuleSource> {
   return sourceAt(folder.ruleFile(name), text, vars);
 }
 
-/** A value that was given for a secret must not become an open var when the rule is edited. */
-export function secretsFor(source: RuleSource, secrets: Vars = {}): Vars {
-  const declared = source.outline.secrets;
-  return Object.fromEntries(Object.entries(secrets).filter(([name]) => declared.includes(name)));
+export function secretsFor({ outline }: RuleSource, secrets: Secrets | undefined): Vars {
+  return secretsAt(secrets, outline.firstUrl, outline.secrets);
 }
 
 export async function jobOf(rule: SentRule): Promise<LoadedJob> {

@@ -4,6 +4,7 @@ import { dirname, posix, relative, sep } from 'node:path';
 import type { FileOrder } from '../../extract/file-tokens.js';
 import { cannotWrite } from '../../fetch/failure.js';
 import type { HttpResponse } from '../../fetch/http.js';
+import { isConfined } from '../../rule/confinement.js';
 import { InvalidValue } from '../../rule/errors.js';
 import { pathInFolder } from '../../rule/files.js';
 import { type Ending, failed } from '../messages.js';
@@ -44,7 +45,10 @@ export class Download {
 
   private pathFor(headers: Record<string, string>): string {
     const { request, vault } = this.trip;
-    return this.chosen.path ?? pathFor(this.order, request.url, headers, vault.hide);
+    const path = this.chosen.path ?? pathFor(this.order, request.url, headers, vault.hide);
+    if (isConfined() && /^[^/]*\.ya?ml(?:\/|$)/i.test(posix.normalize(path)))
+      throw new InvalidValue('a server would take that file for a rule; download into a folder');
+    return path;
   }
 
   /** Gives false if one cancels. */
@@ -78,7 +82,7 @@ export class Download {
   private async save(): Promise<Ending> {
     const { trip, folder } = this;
     const { partsDir = dirname(pathInFolder(folder, this.pathFor({}))), fileKey } = trip.request;
-const partial = new PartialFile(partsDir, fileKey as string);
+    const partial = new PartialFile(partsDir, fileKey as string);
     const response = await receiveFile(trip, partial);
     if ('kind' in response) return response;
     if (!response.isOnDisk) return trip.withoutPage(response);

@@ -30,7 +30,7 @@ export async function loadPlugin(path: string, mastersHash?: string): Promise<Lo
   let module: unknown;
   try {
     hash = hashWithImports(path);
-if (mastersHash !== undefined && hash !== mastersHash) throw new Error("it differs from the master's");
+    if (mastersHash !== undefined && hash !== mastersHash) throw new Error("it differs from the master's");
     module = await importDefault(path, hash);
   } catch (error) {
     throw new InvalidValue(`cannot load the plugin ${file}: ${error instanceof Error ? fileErrorCause(error) : error}`);
@@ -46,8 +46,8 @@ function hashWithImports(path: string): string {
   const files = new Set([path]);
   for (const file of files) {
     // A checkout on Windows may have other line ends.
-const source = readFileSync(file, 'utf8').replaceAll('\r\n', '\n');
-hash.update(source);
+    const source = readFileSync(file, 'utf8').replaceAll('\r\n', '\n');
+    hash.update(source);
     for (const [, name = ''] of source.matchAll(RELATIVE_PATH)) {
       const stem = resolve(dirname(file), name);
       const spellings = [
