@@ -12,9 +12,14 @@ const REDIS_PORT = Number(PORT) + 1;
 const REDIS = `redis://127.0.0.1:${REDIS_PORT}`;
 const seconds = (time) => `${time.toFixed(1)} s`;
 
+const children = [];
+process.on('exit', () => {
+  for (const child of children) child.kill('SIGKILL');
+});
+
 async function launch(program, words, sign) {
   const child = spawn(program, words);
-  process.on('exit', () => child.kill('SIGKILL'));
+  children.push(child);
   await new Promise((ready, reject) => {
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => sign.test(text) && ready());
     child.on('exit', () => reject(new Error(`${program} did not start`)));
@@ -64,7 +69,7 @@ async function relay() {
       local.push(await crawl('bench/manual.yaml', start));
       relayed.push(await withWorkers(1, worker(), () => crawl('bench/manual.yaml', [...start, '--redis', REDIS])));
     }
-    const agreement = compareRecords(local[0].records, relayed[0].records);
+    const agreement = compareRecords(site, local[0].records, relayed[0].records);
     if (relayed.some(({ count }) => count !== local[0].count) || agreement.sameText < 1)
       throw new Error(`the records differ: ${JSON.stringify(agreement)}`);
     const [own, theirs] = [local, relayed].map((runs) => median(runs.map((run) => run.seconds)));

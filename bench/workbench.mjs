@@ -83,7 +83,7 @@ async function timeUntil(page, selector, text, act) {
 async function openEditor({ ask, open }) {
   const row = (n) =>
     `<li class="item"><h3><a href="/item/${n}">Notice ${n}</a></h3><time>2026-03-${10 + (n % 19)}</time><b class="price">£${n}.50</b>` +
-    `<ul>${['a', 'b', 'c'].map((tag) => `<li><span class="tag">${tag}${n}</span></li>`).join('')}</ul><p>${'Some words about this item. '.repeat(9)}</p></li>`;
+    `<ul>${['a', 'b', 'c'].map((tag) => `<li><span class="tag">${tag}${n}</span></li>`).join('')}</ul><p>${'Some words about this item. '.repeat(10)}</p></li>`;
   const html = `<!doctype html><ul id="list">${Array.from({ length: 1_000 }, (_, n) => row(n)).join('')}</ul>`;
   if (html.length < 500_000) throw new Error(`the page has only ${html.length} bytes`);
   const site = await listen((_request, response) => response.setHeader('content-type', 'text/html').end(html));

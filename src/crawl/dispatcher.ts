@@ -163,9 +163,10 @@ export class Dispatcher {
     const hasOtherProxy = isProxyAtFault && outgoing.proxies.noteFailure(proxy as string, now);
     if (outcome.kind === 'failed' && failure?.isPassing) host.pauseUntil(now + hostPauseMs(outcome.retryAfterMs ?? 0));
 
-    const isRepeated = hasOtherProxy || isVoid;
-    if (request === undefined) receiveRobots(host, isRepeated ? undefined : outcome, job.plan.rule.http, events);
-    else if (isRepeated) settler.askAgain(request);
+    if (request === undefined)
+      receiveRobots(host, hasOtherProxy || isVoid ? undefined : outcome, job.plan.rule.http, events);
+    else if (isVoid) scheduler.putBack(request, now);
+    else if (hasOtherProxy) settler.askAgain(request);
     else {
       host.backOff.note(failure, flight.sentAt, now);
       if (failure) host.pauseUntil(now + host.backOff.gapMs);

@@ -49,6 +49,11 @@ class Queue {
     return this.head.at(-1) as StoredRequest;
   }
 
+  /** For one that was taken, and is unchanged on disk. */
+  putFirst(request: StoredRequest): void {
+    this.head.push(request);
+  }
+
   /** Takes out the requests that `drop` gives true for, and gives how many those were. */
   prune(drop: (request: StoredRequest) => boolean): number {
     const before = this.waiting;

@@ -44,6 +44,13 @@ export class Scheduler {
     this.waiting--;
   }
 
+  /** Makes a request that was taken the next of its lane, so that a long queue does not hold it up again. */
+  putBack(request: StoredRequest, now: number): void {
+    const lane = laneOf(request.target);
+    this.queued(request.host, lane, now);
+    this.active.get(request.host)?.queues[lane].putFirst(request);
+  }
+
   /** The host that has been due the longest. The caller must `wake` it again. */
   nextDue(now: number): Host | undefined {
     while ((this.nextWakeAt() ?? Number.POSITIVE_INFINITY) <= now) {

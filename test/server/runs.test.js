@@ -63,6 +63,7 @@ test('an edit takes effect in a run, and one that cannot does not cost a paused 
   await must('PUT', '/rules/count', { text: JSON.stringify(edited), version: 1 });
   await until('/runs/1', ({ version }) => version === 2);
   gate.at = 20;
+
   await until('/runs/1', ({ progress }) => progress.records === 20);
   await must('POST', '/runs/1/pause');
   await must('PUT', '/rules/count', { text: JSON.stringify({ ...edited, start: `${site.url}/1` }), version: 2 });
