@@ -1,5 +1,5 @@
 import type { Request } from '../visit/messages.js';
-import type { Runner, RunnerListener } from '../visit/runner.js';
+import { type Runner, type RunnerListener, shareOut } from '../visit/runner.js';
 import type { Beat } from './beat.js';
 import type { Line } from './line.js';
 import type { Brief, Order, Reply, WorkerFacts } from './messages.js';
@@ -66,11 +66,11 @@ export class ClusterRunner implements Runner {
       .filter(({ room }) => room > 0)
       .map((link) => ({ link, batch: [] as Request[] }));
     const loadOf = ({ link }: (typeof lanes)[number]) => link.leased.size / link.room;
-    for (const request of requests) {
-      const idlest = lanes.reduce((a, b) => (loadOf(b) < loadOf(a) ? b : a));
-      idlest.link.leased.add(request.id);
-      idlest.batch.push(request);
-    }
+    const idlest = () => lanes.reduce((a, b) => (loadOf(b) < loadOf(a) ? b : a));
+    shareOut(requests, idlest, ({ link, batch }, request) => {
+      link.leased.add(request.id);
+      batch.push(request);
+    });
     for (const { link, batch } of lanes) if (batch.length > 0) link.line.send({ requests: batch });
     // Those that have just had work go last, so that a slow crawl is spread too.
     for (const { link, batch } of lanes)

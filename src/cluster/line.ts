@@ -1,12 +1,13 @@
 import { createCipheriv, createDecipheriv } from 'node:crypto';
 import { deserialize, serialize } from 'node:v8';
 
-/** The data of a BullMQ job. */
 export interface Letter {
   line: string;
   /** From 0, in each direction. */
   number: number;
-  sealed: string;
+  sealed: Buffer;
+  /** What proves it whole, in base64. */
+  tag: string;
   /** On a line's first letter: the master's id and public key. */
   caller?: { id: string; key: string };
 }
@@ -29,9 +30,12 @@ const TAG_BYTES = 16;
 export class Line<Out = unknown, In = unknown> {
   sent = 0;
   private received = 0;
-  private readonly early = new Map<number, string>();
+  private readonly early = new Map<number, Letter>();
   private pending: Out[] = [];
   private isSending = false;
+  private isDue = false;
+  private sentAt = 0;
+  private linger: NodeJS.Timeout | undefined;
   private isEnded = false;
   /** How many letters the other end last said it had sent; undefined until it has spoken of this line. */
   private claimed: number | undefined;
@@ -50,23 +54,23 @@ export class Line<Out = unknown, In = unknown> {
     return !this.isEnded;
   }
 
-  /** What is sent while a letter is on its way goes together in the next. */
-  send(message: Out): void {
+  /** What is sent while a letter is on its way goes together in the next. It may wait for more until `gapMs` after the last. */
+  send(message: Out, gapMs = 0): void {
     this.pending.push(message);
-    if (this.isSending) return;
-    this.isSending = true;
-    setImmediate(() => this.flush().catch((error: Error) => this.break(`Redis refused a job: ${error.message}`)));
+    const waitMs = this.sentAt + gapMs - performance.now();
+    if (waitMs <= 0) this.sendSoon();
+    else this.linger ??= setTimeout(() => this.sendSoon(), waitMs);
   }
 
-  receive({ number, sealed }: Letter): void {
-    if (number >= this.received) this.early.set(number, sealed);
+  receive(letter: Letter): void {
+    if (letter.number >= this.received) this.early.set(letter.number, letter);
     for (
       let next = this.early.get(this.received);
       next !== undefined && this.isOpen;
       next = this.early.get(this.received)
     ) {
-      this.early.delete(this.received);
-      const messages = this.unseal(this.received++, next);
+      this.early.delete(this.received++);
+      const messages = this.unseal(next);
       this.idle.stuck = 0;
       if (messages === undefined) this.break('a job in Redis was damaged');
       for (const message of messages ?? []) if (this.isOpen) this.ends.onMessage(message);
@@ -98,24 +102,33 @@ export class Line<Out = unknown, In = unknown> {
     this.isEnded = true;
   }
 
+  private sendSoon(): void {
+    this.isDue = true;
+    if (this.isSending) return;
+    this.isSending = true;
+    setImmediate(() => this.flush().catch((error: Error) => this.break(`Redis refused a job: ${error.message}`)));
+  }
+
   private async flush(): Promise<void> {
-    while (this.pending.length > 0 && this.isOpen) {
+    while (this.isDue && this.isOpen) {
+      clearTimeout(this.linger);
+      [this.isDue, this.linger, this.sentAt] = [false, undefined, performance.now()];
       const number = this.sent++;
       const cipher = createCipheriv(CIPHER, this.key, nonceOf(number, this.isCaller));
-      const sealed = Buffer.concat([cipher.update(serialize(this.pending)), cipher.final(), cipher.getAuthTag()]);
+      const sealed = cipher.update(serialize(this.pending));
+      cipher.final();
       this.pending = [];
-      await this.ends.deliver({ line: this.id, number, sealed: sealed.toString('base64') });
+      await this.ends.deliver({ line: this.id, number, sealed, tag: cipher.getAuthTag().toString('base64') });
     }
     this.isSending = false;
   }
 
-  private unseal(number: number, sealed: string): In[] | undefined {
+  private unseal({ number, sealed, tag }: Letter): In[] | undefined {
     try {
-      const bytes = Buffer.from(sealed, 'base64');
       const decipher = createDecipheriv(CIPHER, this.key, nonceOf(number, !this.isCaller), {
         authTagLength: TAG_BYTES,
       });
-      const plain = decipher.setAuthTag(bytes.subarray(-TAG_BYTES)).update(bytes.subarray(0, -TAG_BYTES));
+      const plain = decipher.setAuthTag(Buffer.from(tag, 'base64')).update(sealed);
       decipher.final();
       return deserialize(plain);
     } catch {

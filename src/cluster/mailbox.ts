@@ -9,10 +9,15 @@ const aliveKey = (id: string) => `${PREFIX}:alive:${id}`;
 const ALIVE_SECONDS = 60;
 const ONCE = { attempts: 1, removeOnComplete: true, removeOnFail: true };
 
+/** A job's data is JSON, and passes through Lua. More than this costs less as bytes under a key of its own. */
+const MOST_INLINE_BYTES = 32 << 10;
+
+type JobData = Omit<Letter, 'sealed'> & { base64?: string; parcel?: string };
+
 /** One process's BullMQ queue, and its way to those of the others. */
 export class Mailbox {
-  private readonly inbox: Worker<Letter>;
-  private readonly outboxes = new Map<string, Queue<Letter>>();
+  private readonly inbox: Worker<JobData>;
+  private readonly outboxes = new Map<string, Queue<JobData>>();
   private readonly upkeep = setInterval(() => void this.tidy(), (ALIVE_SECONDS * 1000) / 4);
 
   constructor(
@@ -21,7 +26,7 @@ export class Mailbox {
     onLetter: (letter: Letter) => void,
   ) {
     // A letter is done with once it is read, and lines notice what is lost. So no job needs a lock or a second try.
-    this.inbox = new Worker<Letter>(id, async ({ data }) => onLetter(data), {
+    this.inbox = new Worker<JobData>(id, async ({ data }) => onLetter(await this.unpack(data)), {
       connection: redis.commands,
       prefix: PREFIX,
       concurrency: 2,
@@ -40,7 +45,15 @@ export class Mailbox {
       outbox = this.queue(to);
       this.outboxes.set(to, outbox);
     }
-    return outbox.add('letter', letter, ONCE);
+    const { sealed, ...label } = letter;
+    if (sealed.length <= MOST_INLINE_BYTES)
+      return outbox.add('letter', { ...label, base64: sealed.toString('base64') }, ONCE);
+    // Both go by one connection, so the parcel is there before its job.
+    const parcel = `${PREFIX}:parcel:${to}:${letter.line}:${letter.number}`;
+    return Promise.all([
+      this.redis.commands.set(parcel, sealed, 'EX', ALIVE_SECONDS),
+      outbox.add('letter', { ...label, parcel }, ONCE),
+    ]);
   }
 
   /** Nothing more will be sent there. */
@@ -60,14 +73,20 @@ export class Mailbox {
     await this.remove(this.id);
   }
 
-  private queue(id: string): Queue<Letter> {
+  private async unpack({ base64 = '', parcel, ...label }: JobData): Promise<Letter> {
+    const sealed = parcel ? await this.redis.commands.getdelBuffer(parcel) : Buffer.from(base64, 'base64');
+    if (sealed === null) throw new Error('its parcel is gone');
+    return { ...label, sealed };
+  }
+
+  private queue(id: string): Queue<JobData> {
     const options = {
       connection: this.redis.commands,
       prefix: PREFIX,
       skipVersionCheck: true,
       streams: { events: { maxLen: 1 } },
     };
-    return new Queue<Letter>(id, options).on('error', () => {});
+    return new Queue<JobData>(id, options).on('error', () => {});
   }
 
   private async remove(id: string): Promise<void> {

@@ -3,8 +3,9 @@ import { resolve } from 'node:path';
 import { DEFAULTS } from '../rule/defaults.js';
 import { UsageError } from '../rule/errors.js';
 import type { Outcome } from '../visit/messages.js';
-import type { Runner } from '../visit/runner.js';
+import { isTrouble, type Runner } from '../visit/runner.js';
 import { type Premises, runnerFor } from './assignment.js';
+import { BEAT_MS } from './beat.js';
 import type { Line } from './line.js';
 import type { Brief, Order, Reply, WorkerFacts } from './messages.js';
 import { type Handlers, Post } from './post.js';
@@ -24,12 +25,19 @@ export interface WorkerOptions {
   onNotice?: ((message: string) => void) | undefined;
 }
 
+/** A BullMQ job costs as much as some pages do. So a worker that is short of processor time replies less often. */
+const REPLY_GAP_MS = { idle: 4, busy: 40 };
+/** Of one core. */
+const BUSY_SHARE = 0.8;
+
 interface Job {
   master: string;
   line(): Line<Reply, Order>;
   brief?: Brief;
   runner?: Runner;
   inFlight: number;
+  /** How many outcomes wait for the letter of this number. */
+  held: { letter: number; outcomes: number };
   /** What its master was last told. */
   room: number;
 }
@@ -39,6 +47,8 @@ export class ClusterWorker {
   private readonly post: Post<Reply, Order>;
   private readonly jobs = new Set<Job>();
   private pages = 0;
+  private cpu = process.cpuUsage();
+  private replyGapMs = REPLY_GAP_MS.idle;
   private lastNotice = '';
   private drained: { done: Promise<void>; check(): void } | undefined;
 
@@ -52,8 +62,14 @@ export class ClusterWorker {
     this.post = new Post(redis, {
       role: 'worker',
       facts: () => this.facts(),
-      onCall: (master, line) => (this.drained ? undefined : this.answer({ master, line, inFlight: 0, room: 0 })),
+      onCall: (master, line) =>
+        this.drained
+          ? undefined
+          : this.answer({ master, line, inFlight: 0, held: { letter: 0, outcomes: 0 }, room: 0 }),
       onTick: () => {
+        const { user, system } = process.cpuUsage(this.cpu);
+        this.cpu = process.cpuUsage();
+        this.replyGapMs = REPLY_GAP_MS[(user + system) / 1000 > BUSY_SHARE * BEAT_MS ? 'busy' : 'idle'];
         for (const job of this.jobs) if (job.runner && job.room !== this.roomFor(job)) this.report(job, [], []);
       },
     });
@@ -146,7 +162,17 @@ export class ClusterWorker {
     job.inFlight -= outcomes.length;
     this.pages += outcomes.length;
     job.room = this.roomFor(job);
-    job.line().send({ room: job.room, isDraining: this.drained !== undefined, outcomes, answered });
+    const line = job.line();
+    job.held = {
+      letter: line.sent,
+      outcomes: outcomes.length + (job.held.letter === line.sent ? job.held.outcomes : 0),
+    };
+    // While it has more in hand than it has done, the master's next batch is not yet needed.
+    const isUrgent = outcomes.length === 0 || job.held.outcomes >= job.inFlight || outcomes.some(isTrouble);
+    line.send(
+      { room: job.room, isDraining: this.drained !== undefined, outcomes, answered },
+      isUrgent ? 0 : this.replyGapMs,
+    );
   }
 
   private refuse(job: Job, error: unknown): void {

@@ -4,10 +4,11 @@ import type { Fields } from '../extract/context.js';
 import { isFilled, RESERVED } from '../extract/fields.js';
 import type { Entry, Ledger, StoredEntry } from '../store/ledger.js';
 import { BY_CONTENT, BY_PAGE, type RecordLabel } from '../store/records.js';
+import { textOfLine } from '../visit/messages.js';
 
 export const digest = (text: string) => hash('sha256', text).slice(0, 32);
 
-export const fieldsOf = (line: Buffer | string): Fields => JSON.parse(line.toString());
+export const fieldsOf = (line: Uint8Array | string): Fields => JSON.parse(textOfLine(line));
 
 /** Of the extracted values alone, so that neither a new address nor a new, empty field changes it. */
 export function contentHash(fields: Fields, ignored: string[]): string {

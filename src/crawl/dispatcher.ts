@@ -3,7 +3,9 @@ import { LIMITS } from '../rule/defaults.js';
 import type { StoredRequest } from '../store/requests.js';
 
 import type { Answer, Outcome, Request } from '../visit/messages.js';
+import { NOT_SENT } from '../visit/runner.js';
 import type { Bans } from './bans.js';
+import { mayExtendChain, noteAnswer } from './chains.js';
 import type { Copy } from './copy.js';
 import type { Emitter } from './events.js';
 import { clock, type Host } from './host.js';
@@ -44,7 +46,11 @@ interface Flight {
   host: Host;
   /** Absent for robots.txt. */
   request: StoredRequest | undefined;
+  /** Of a chain, only the last does. */
   holdsHost: boolean;
+  isUnread: boolean;
+  /** In its chain, from 1. */
+  place: number;
   sentAt: number;
   proxy: string | undefined;
   outset: Outset;
@@ -116,7 +122,10 @@ export class Dispatcher {
       if (host === undefined) break;
       const head = host.peek(now);
       const request = typeof head === 'number' ? undefined : this.release(host, head, now);
-      if (request) requests.push(request);
+      if (request) {
+        requests.push(request);
+        this.extendChain(requests, host, room, now);
+      }
       scheduler.wake(host, typeof head === 'number' ? head : now);
     }
     return requests;
@@ -134,6 +143,7 @@ export class Dispatcher {
     if (!flight?.holdsHost) return;
     flight.holdsHost = false;
     this.unread++;
+    flight.isUnread = true;
     this.gates.scheduler.answered(flight.host, clock());
   }
 
@@ -144,8 +154,8 @@ export class Dispatcher {
     this.receive({ id, kind: 'failed', failure: WORKER_LOST }, losses < MOST_LOSSES);
   }
 
-  /** `isVoid`: only its cookies count, and the request is made again. */
-  receive(outcome: Outcome, isVoid = false): void {
+  /** `isStale`: only its cookies count, and the request is made again. */
+  receive(outcome: Outcome, isStale = false): void {
     const flight = this.flights.get(outcome.id);
     if (flight === undefined) return;
     this.flights.delete(outcome.id);
@@ -157,9 +167,12 @@ export class Dispatcher {
       outgoing.cookies.absorb(outcome.cookies);
 
     const failure = outcome.kind === 'failed' ? outcome.failure : undefined;
+    const isVoid = isStale || failure?.cause === NOT_SENT.cause;
+    if (!isVoid) noteAnswer(host, outcome, now - flight.sentAt, flight.place);
     const isProxyAtFault = failure?.cause === 'proxy failed';
     if (proxy !== undefined && !isProxyAtFault) outgoing.proxies.noteSuccess(proxy);
-    if (proxy !== undefined && (failure || outcome.kind === 'blocked')) outgoing.proxies.noteDoubt(proxy, outcome.id);
+    if (proxy !== undefined && !isVoid && (failure || outcome.kind === 'blocked'))
+      outgoing.proxies.noteDoubt(proxy, outcome.id);
     const hasOtherProxy = isProxyAtFault && outgoing.proxies.noteFailure(proxy as string, now);
     if (outcome.kind === 'failed' && failure?.isPassing) host.pauseUntil(now + hostPauseMs(outcome.retryAfterMs ?? 0));
 
@@ -177,7 +190,7 @@ export class Dispatcher {
       this.pass(flight.outset, request, this.gates.copy?.keep(request.target, answer) ?? answer, now);
     }
     if (flight.holdsHost) scheduler.answered(host, clock());
-    else this.unread--;
+    if (flight.isUnread) this.unread--;
   }
 
   /** Hands an outcome to the settler, unless it shows trouble that is no fault of the page. */
@@ -203,6 +216,25 @@ export class Dispatcher {
         session?.noteWelcome(request.id, generation);
       }
       settler.settle(request, outcome);
+    }
+  }
+
+  /** Adds to the last of `requests` those that may follow it in its slot. */
+  private extendChain(requests: Request[], host: Host, room: number | undefined, now: number): void {
+    for (
+      let length = 1;
+      mayExtendChain(this.gates.job, host, length, now) && this.hasRoom(room && room - requests.length);
+      length++
+    ) {
+      const last = requests.at(-1) as Request;
+      const head = host.peek(now);
+      const next = typeof head === 'number' || last.purpose === 'download' ? undefined : this.release(host, head, now);
+      if (next === undefined) return;
+      next.follows = true;
+      requests.push(next);
+      (this.flights.get(next.id) as Flight).place = length + 1;
+      (this.flights.get(last.id) as Flight).holdsHost = false;
+      host.inFlight--;
     }
   }
 
@@ -267,7 +299,17 @@ export class Dispatcher {
       generation: session?.generation ?? 0,
     };
     const earlier = request && recall.prepare(sent, request.target, request.from === null);
-    this.flights.set(sent.id, { host, request, holdsHost: true, sentAt: now, proxy: sent.proxy, outset, earlier });
+    this.flights.set(sent.id, {
+      host,
+      request,
+      holdsHost: true,
+      isUnread: false,
+      place: 1,
+      sentAt: now,
+      proxy: sent.proxy,
+      outset,
+      earlier,
+    });
     scheduler.sending(host, now, crawlDelayMs);
     return sent;
   }

@@ -85,6 +85,8 @@ export class Host {
   wakeAt: number | undefined;
   readonly robots = new Map<string, RobotsRules>();
   robotsFetch: RobotsFetch | undefined;
+  /** See `noteAnswer`. */
+  quickAnswers = 0;
   readonly backOff = new BackOff();
   /** Bans in a row, and when the last one came. */
   readonly bans = { count: 0, at: 0 };

@@ -1,4 +1,5 @@
 import type { Answer, OutcomeHarvest, OutcomeRecord, Validators } from '../visit/messages.js';
+import { textOfLine } from '../visit/messages.js';
 import type { Log, Span } from './log.js';
 import type { Target } from './requests.js';
 
@@ -70,6 +71,6 @@ export class VisitLog {
 
 /** A record that is in the log of records is not written a second time. */
 function withoutLines(harvest: OutcomeHarvest): OutcomeHarvest {
-  const shorten = (record: OutcomeRecord) => ({ ...record, line: record.span ? '' : record.line.toString() });
+  const shorten = (record: OutcomeRecord) => ({ ...record, line: record.span ? '' : textOfLine(record.line) });
   return { ...harvest, records: harvest.records.map(shorten) };
 }

@@ -36,6 +36,8 @@ export interface Request extends Order {
   /** Whether the rule names the host, which may then be sent secrets. */
   isTrusted: boolean;
   reach: Reach;
+  /** It shares a host's slot with the request before it in its batch, and waits for the answer to that. */
+  follows?: true;
   /** The Cookie header, one character a byte. */
   cookie?: string;
   proxy?: string;
@@ -90,8 +92,8 @@ export interface BrowserBrief {
 
 export interface OutcomeRecord {
   type: string;
-  /** A line of JSON, ready to store and to write: the coordinator never parses it. Bytes come from an earlier pass. */
-  line: string | Buffer;
+  /** A line of JSON, ready to store and to write: the coordinator never parses it. Bytes come from a thread or an earlier pass. */
+  line: string | Uint8Array;
   /** Where the store has put it. */
   span?: [start: number, end: number] | undefined;
   key?: string;
@@ -103,6 +105,9 @@ export interface OutcomeRecord {
   /** The fields that a plugin added. */
   added?: string[];
 }
+
+export const textOfLine = (line: OutcomeRecord['line']) =>
+  typeof line === 'string' ? line : Buffer.from(line.buffer, line.byteOffset, line.length).toString();
 
 /** See `OpenRow`. */
 export interface OutcomeRow {

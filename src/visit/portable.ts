@@ -4,7 +4,7 @@ import type { Harvest, OpenRow, PageRecord } from '../extract/harvester.js';
 import { packFields } from '../extract/packed-fields.js';
 import { keyOf } from '../extract/record.js';
 import { stringifyJson } from '../page/json.js';
-import type { OutcomeHarvest, OutcomeRecord, OutcomeRow } from './messages.js';
+import type { Outcome, OutcomeHarvest, OutcomeRecord, OutcomeRow } from './messages.js';
 
 /** Turns a harvest into plain data that is cheap to send. A record with no key goes to `flaws`. */
 export function toPortable(
@@ -30,6 +30,21 @@ export function toPortable(
   if (listing) harvest.listing = listing;
   if (blankRows > 0) harvest.blankRows = blankRows;
   return harvest;
+}
+
+/** One curly quote makes a string two bytes a character, in every copy on its way to the store. */
+export function withEncodedLines(outcomes: Outcome[]): Outcome[] {
+  const records = outcomes.flatMap((outcome) =>
+    outcome.kind === 'page' ? outcome.harvests.flatMap((harvest) => harvest.records) : [],
+  );
+  const bytes = Buffer.allocUnsafeSlow(records.reduce((size, { line }) => size + Buffer.byteLength(line), 0));
+  let end = 0;
+  for (const record of records) {
+    const start = end;
+    end += bytes.write(record.line as string, start);
+    record.line = bytes.subarray(start, end);
+  }
+  return outcomes;
 }
 
 export function portableRecord({ type, fields, row, added }: PageRecord): OutcomeRecord | Flaw {

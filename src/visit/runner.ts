@@ -21,12 +21,36 @@ export interface RunnerListener {
   onFault(error: unknown): void;
 }
 
+/** The outcome of a request that followed one in trouble. */
+export const NOT_SENT = { cause: 'not sent', message: '', isPassing: false };
+
+/** Whether the coordinator must hear of it before its host is asked anything else. */
+export function isTrouble(outcome: Outcome): boolean {
+  return outcome.cookies !== undefined || (outcome.kind === 'failed' && outcome.failure.isPassing);
+}
+
+/** Shares out a batch, each chain whole. `idlest` is asked once for each. */
+export function shareOut<Lane>(
+  requests: Request[],
+  idlest: () => Lane,
+  add: (lane: Lane, request: Request) => void,
+): void {
+  let lane: Lane | undefined;
+  for (const request of requests) {
+    if (lane === undefined || !request.follows) lane = idlest();
+    add(lane, request);
+  }
+}
+
 /** Visits on the calling thread, and reports the outcomes that are ready together as one batch. */
 export class InlineRunner implements Runner {
   private readonly visitor: Visitor;
   private ready: Outcome[] = [];
   private answered = new Set<number>();
   private isClosed = false;
+  /** By id, the requests that wait for its answer, and how many troubles there had been when they came. */
+  private readonly chains = new Map<number, { rest: Request[]; troubles: number }>();
+  private troubles = 0;
 
   constructor(
     program: Program,
@@ -37,7 +61,11 @@ export class InlineRunner implements Runner {
   }
 
   submit(requests: Request[]): void {
-    for (const request of requests) this.visitor.visit(request, this.options).then(this.gather, this.listener.onFault);
+    for (let at = 0; at < requests.length; ) {
+      const [first, rest] = [requests[at++] as Request, [] as Request[]];
+      while (requests[at]?.follows) rest.push(requests[at++] as Request);
+      this.send(first, rest, this.troubles);
+    }
   }
 
   close(): Promise<void> {
@@ -45,11 +73,31 @@ export class InlineRunner implements Runner {
     return this.visitor.close();
   }
 
-  private readonly options = { onAnswer: (id: number) => this.answered.add(id) };
+  private send(request: Request, rest: Request[], troubles: number): void {
+    if (rest.length > 0) this.chains.set(request.id, { rest, troubles });
+    this.visitor.visit(request, this.options).then(this.gather, this.listener.onFault);
+  }
+
+  private sendNext(answered: number): void {
+    const { rest, troubles } = this.chains.get(answered) ?? {};
+    if (rest === undefined || this.isClosed) return;
+    this.chains.delete(answered);
+    if (troubles === this.troubles) this.send(rest.shift() as Request, rest, troubles);
+    else for (const { id } of rest) this.gather({ id, kind: 'failed', failure: NOT_SENT });
+  }
+
+  private readonly options = {
+    onAnswer: (id: number) => {
+      this.answered.add(id);
+      this.sendNext(id);
+    },
+  };
 
   private readonly gather = (outcome: Outcome) => {
     this.answered.delete(outcome.id);
     if (this.ready.push(outcome) === 1) process.nextTick(this.report);
+    if (isTrouble(outcome)) this.troubles++;
+    this.sendNext(outcome.id);
   };
 
   private readonly report = () => {

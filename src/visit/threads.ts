@@ -5,7 +5,7 @@ import type { Rule } from '../rule/schema.js';
 import type { CopierSource } from './copier.js';
 import { Deadline } from './deadline.js';
 import type { Outcome, Request } from './messages.js';
-import { InlineRunner, type Runner, type RunnerListener } from './runner.js';
+import { InlineRunner, type Runner, type RunnerListener, shareOut } from './runner.js';
 import type { Program } from './visit.js';
 
 /** One coordinator cannot feed more than about this many. */
@@ -73,11 +73,11 @@ export class ThreadRunner implements Runner {
       return;
     }
     const lanes = Array.from(this.threads, (thread) => ({ thread, batch: [] as Request[] }));
-    for (const request of requests) {
-      const idlest = lanes.reduce((a, b) => (b.thread.inFlight.size < a.thread.inFlight.size ? b : a));
-      idlest.thread.inFlight.set(request.id, request);
-      idlest.batch.push(request);
-    }
+    const idlest = () => lanes.reduce((a, b) => (b.thread.inFlight.size < a.thread.inFlight.size ? b : a));
+    shareOut(requests, idlest, ({ thread, batch }, request) => {
+      thread.inFlight.set(request.id, request);
+      batch.push(request);
+    });
     for (const { thread, batch } of lanes) if (batch.length > 0) thread.worker.postMessage(batch);
   }
 

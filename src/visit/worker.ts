@@ -7,6 +7,7 @@ import { Deadline } from './deadline.js';
 import type { Request } from './messages.js';
 import { loadPlugin } from './plugins/load.js';
 import { reportStrayRejections } from './plugins/strays.js';
+import { withEncodedLines } from './portable.js';
 import { compileProgram } from './program.js';
 import { InlineRunner, type RunnerListener } from './runner.js';
 import type { WorkerData } from './threads.js';
@@ -15,7 +16,7 @@ const { rule, copier, deadline, confinement } = workerData as WorkerData;
 if (confinement) confine(confinement);
 const port = parentPort as MessagePort;
 const listener: RunnerListener = {
-  onOutcomes: (...batch) => port.postMessage(batch),
+  onOutcomes: (outcomes, answered) => port.postMessage([withEncodedLines(outcomes), answered]),
   onFault(error) {
     throw error;
   },

@@ -124,7 +124,7 @@ describe.skipIf(!redisPath)('workers', () => {
     );
     expect(numbersOf(await home.windrow('run', 'rule.json', '--offline'))).toEqual([2, 3, 4]);
     monitor.disconnect();
-    const letters = seen.flatMap((word) => /"sealed":"([^"]+)"/.exec(word)?.[1] ?? []);
+    const letters = seen.flatMap((word) => /"base64":"([^"]+)"/.exec(word)?.[1] ?? []);
     expect(letters.length).toBeGreaterThan(3);
     expect([...seen, ...letters.map((sealed) => Buffer.from(sealed, 'base64'))].join()).not.toMatch(/sesame|s3ssion/);
   });
