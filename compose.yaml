@@ -11,23 +11,23 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    command: [redis-server, --save, '', --requirepass, '${REDIS_PASSWORD:?}']
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?}"]
 
   master:
     <<: *windrow
-    command: [serve, --data, /data, --host, 0.0.0.0, --redis, 'redis://redis']
+    command: [serve, --data, /data, --host, 0.0.0.0, --redis, "redis://redis"]
     environment:
       WINDROW_REDIS_PASSWORD: ${REDIS_PASSWORD:?}
       WINDROW_TOKEN: ${WINDROW_TOKEN:?}
-    ports: ['127.0.0.1:7420:7420']
-    volumes: ['data:/data', 'rules:/data/rules']
+    ports: ["127.0.0.1:7420:7420"]
+    volumes: ["data:/data", "rules:/data/rules"]
 
   worker:
     <<: *windrow
-    command: [worker, --redis, 'redis://redis']
+    command: [worker, --redis, "redis://redis"]
     environment:
       WINDROW_REDIS_PASSWORD: ${REDIS_PASSWORD:?}
-    volumes: ['rules:/data/rules']
+    volumes: ["rules:/data/rules"]
 
 volumes:
   data:

@@ -7,7 +7,7 @@ export interface Beat<Facts = unknown> {
   /** Its public key. */
   key: string;
   edition: string;
-  /** How many letters it has sent on each of its lines. */
+  /** How many letters it has sent on each of its lines, or that it has ended one. */
   lines: Record<string, number>;
   facts: Facts;
   isGone?: true;

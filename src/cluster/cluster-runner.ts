@@ -92,6 +92,10 @@ export class ClusterRunner implements Runner {
       this.drop(link);
       return;
     }
+    if ('started' in reply) {
+      this.listener.onStarted?.(reply.started.filter((id) => leased.has(id)));
+      return;
+    }
     if (link.room === 0 && reply.room > 0) this.staffing.onJoined(worker);
     link.room = reply.room;
     const outcomes = reply.outcomes.filter(({ id }) => leased.delete(id));

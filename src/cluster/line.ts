@@ -19,6 +19,11 @@ export interface LineEnds<In> {
   onBroken(reason: string): void;
 }
 
+/** In a beat, in place of a count of letters. */
+export const ENDED = -1;
+/** The other end may get a line's first letter only after the line has ended, so that is told for a while. */
+const ENDED_TICKS = 10;
+
 const CIPHER = 'aes-128-gcm';
 const TAG_BYTES = 16;
 
@@ -37,10 +42,10 @@ export class Line<Out = unknown, In = unknown> {
   private sentAt = 0;
   private linger: NodeJS.Timeout | undefined;
   private isEnded = false;
-  /** How many letters the other end last said it had sent; undefined until it has spoken of this line. */
-  private claimed: number | undefined;
+  /** How many letters the other end last said it had sent. */
+  private claimed = 0;
   /** In ticks, so that a pause of this process is not held against the other. */
-  private readonly idle = { silent: 0, stuck: 0 };
+  private readonly idle = { silent: 0, stuck: 0, ended: 0 };
 
   constructor(
     readonly id: string,
@@ -52,6 +57,10 @@ export class Line<Out = unknown, In = unknown> {
 
   get isOpen(): boolean {
     return !this.isEnded;
+  }
+
+  get isForgotten(): boolean {
+    return this.idle.ended > ENDED_TICKS;
   }
 
   /** What is sent while a letter is on its way goes together in the next. It may wait for more until `gapMs` after the last. */
@@ -79,15 +88,16 @@ export class Line<Out = unknown, In = unknown> {
 
   /** From the other end's beat. Undefined if it did not name this line. */
   hear(claimed: number | undefined): void {
-    if (claimed === undefined && this.claimed !== undefined) this.break('it has ended the job');
-    if (claimed === undefined) return;
+    if (claimed === ENDED) this.break('it has ended the job');
+    if (claimed === undefined || !this.isOpen) return;
     this.claimed = claimed;
     this.idle.silent = 0;
   }
 
   tick(patience: number): void {
     const { idle } = this;
-    idle.stuck = this.received < (this.claimed ?? 0) ? idle.stuck + 1 : 0;
+    if (this.isEnded) idle.ended++;
+    idle.stuck = this.received < this.claimed ? idle.stuck + 1 : 0;
     if (++idle.silent > patience) this.break('it has stopped answering');
     else if (idle.stuck > patience) this.break('Redis has lost a job');
   }

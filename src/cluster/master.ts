@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import { relative, sep } from 'node:path';
+import { hostname } from 'node:os';
+import { relative, resolve, sep } from 'node:path';
 import type { Job } from '../crawl/job.js';
 import type { CopySettings } from '../mirror/layout.js';
 import { confinement } from '../rule/confinement.js';
@@ -28,6 +29,7 @@ export class Master implements Staffing {
 
   private constructor(
     private readonly redis: RedisServer,
+    private readonly stateDir: string,
     private readonly notify: (message: string) => void,
   ) {
     this.post = new Post(redis, {
@@ -39,8 +41,13 @@ export class Master implements Staffing {
   }
 
   /** `isPatient`: wait for a Redis that is down, and do not reject. */
-  static async connect(url: string, notify: (message: string) => void, isPatient = false): Promise<Master> {
-    return new Master(await new RedisServer(url, notify).open(isPatient), notify);
+  static async connect(
+    url: string,
+    stateDir: string,
+    notify: (message: string) => void,
+    isPatient = false,
+  ): Promise<Master> {
+    return new Master(await new RedisServer(url, notify).open(isPatient), stateDir, notify);
   }
 
   runnerFor({ plan, plugins, version, copier }: Job, listener: RunnerListener, isRepeat: boolean): Runner {
@@ -52,7 +59,7 @@ export class Master implements Staffing {
       copy: copy && { ...offerShare(copy.dir, rule.folder, hash('sha256', owner).slice(0, 12)), places: copy.places },
     };
     const brief: Brief = {
-      pass: owner,
+      pass: hash('sha256', `${owner} ${hostname()} ${resolve(this.stateDir)}`),
       rule,
       ruleVersion: version,
       plugins: plugins.map((plugin, index) => ({

@@ -23,6 +23,7 @@ export type Order = { brief: Brief } | { requests: Request[] };
 
 export type Reply =
   | { refusal: string }
+  | { started: number[] }
   /** `room`: how many requests of this job it takes at once; 0 while it drains. */
   | { room: number; isDraining: boolean; outcomes: Outcome[]; answered: number[] };
 

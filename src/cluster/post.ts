@@ -1,7 +1,7 @@
 import { createECDH, hkdfSync, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BEAT_MS, type Beat, EDITION, parseBeat } from './beat.js';
-import { type Letter, Line, type LineEnds } from './line.js';
+import { ENDED, type Letter, Line, type LineEnds } from './line.js';
 import { Mailbox } from './mailbox.js';
 import type { RedisServer } from './redis.js';
 
@@ -56,8 +56,9 @@ export class Post<Out, In, Heard = unknown> {
 
   beat(more: object = {}): Promise<void> {
     const { id, key, party, redis } = this;
-    const open = [...this.lines.values()].filter(({ isOpen }) => isOpen);
-    const lines = Object.fromEntries(open.map((line) => [line.id, line.sent]));
+    const lines = Object.fromEntries(
+      Array.from(this.lines.values(), (line) => [line.id, line.isOpen ? line.sent : ENDED]),
+    );
     const beat: Beat = { id, key, edition: EDITION, lines, facts: party.facts(), ...more };
     return redis.publish(redis.channel(`${party.role}s`), JSON.stringify(beat));
   }
@@ -75,7 +76,10 @@ export class Post<Out, In, Heard = unknown> {
     const key = Buffer.from(hkdfSync('sha256', this.keys.computeSecret(peer.key, 'base64'), id, '', 16));
     const caller = { id: this.id, key: this.key };
     const deliver = (letter: Letter) =>
-      this.mailbox.send(peer.id, isCaller && letter.number === 0 ? { ...letter, caller } : letter);
+      this.mailbox.send(peer.id, isCaller && letter.number === 0 ? { ...letter, caller } : letter).catch((error) => {
+        this.redis.noteRefusal(error);
+        throw error;
+      });
     const line = new Line<Out, In>(id, peer.id, key, isCaller, { ...handlers, deliver });
     this.lines.set(id, line);
     return line;
@@ -112,7 +116,7 @@ export class Post<Out, In, Heard = unknown> {
     this.tickedAt = performance.now();
     for (const line of this.lines.values()) {
       line.tick(PATIENCE[this.party.role]);
-      if (line.isOpen) continue;
+      if (!line.isForgotten) continue;
       this.lines.delete(line.id);
       if (![...this.lines.values()].some(({ peer }) => peer === line.peer)) this.mailbox.forget(line.peer);
     }

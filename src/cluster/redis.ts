@@ -16,6 +16,7 @@ export class RedisServer {
   private readonly subscriber: Redis;
   private trouble: Error | undefined;
   private isClosed = false;
+  private readonly refusals = new Set<string>();
 
   /** `onNotice` is told when the server is lost, and when it is back. */
   constructor(
@@ -23,8 +24,11 @@ export class RedisServer {
     private readonly onNotice: (message: string) => void,
   ) {
     ({ name: this.name, options: this.options } = parseRedisUrl(url));
-    this.commands = new Redis({ ...this.options, lazyConnect: true });
-    this.subscriber = new Redis({ ...this.options, lazyConnect: true }).on('error', () => {});
+    const connect = (more?: object) => new Redis({ ...this.options, lazyConnect: true, ...more });
+    this.commands = connect();
+    // This one tells of trouble for all. Without a listener, ioredis would print each error of those that BullMQ makes.
+    this.commands.duplicate = ((more?: object) => connect(more).on('error', () => {})) as Redis['duplicate'];
+    this.subscriber = this.commands.duplicate();
   }
 
   /** Unless `isPatient`, it rejects if the server cannot be reached now. A wrong password or certificate always does. */
@@ -64,16 +68,23 @@ export class RedisServer {
 
   /** A notice that cannot be sent now is not sent later. */
   async publish(channel: string, message: string): Promise<void> {
-    if (this.isUp) await this.commands.publish(channel, message).catch(() => {});
+    if (this.isUp) await this.commands.publish(channel, message).catch(this.noteRefusal);
   }
 
   /** `onListening` is called after every reconnection too, since notices may have been missed. */
   listen(channels: string[], onMessage: (message: string, channel: string) => void, onListening = () => {}): void {
     const { subscriber } = this;
     subscriber.on('message', (channel, message) => onMessage(message, channel));
-    subscriber.on('ready', () => subscriber.subscribe(...channels).then(onListening, () => {}));
+    subscriber.on('ready', () => subscriber.subscribe(...channels).then(onListening, this.noteRefusal));
     subscriber.connect().catch(() => {});
   }
+
+  /** For a command that the server would not carry out, as for want of rights or memory. */
+  readonly noteRefusal = ({ name, message }: Error): void => {
+    const cause = message.replace(/ script:.*/s, '');
+    if (name === 'ReplyError' && !this.refusals.has(cause)) this.onNotice(`${this.name} refuses a command: ${cause}`);
+    this.refusals.add(cause);
+  };
 
   close(): void {
     this.isClosed = true;

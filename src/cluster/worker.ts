@@ -148,6 +148,7 @@ export class ClusterWorker {
     const runner = await runnerFor(brief, line.id, this.premises, {
       onOutcomes: (outcomes, answered) => this.report(job, outcomes, answered),
       onNotice: this.onNotice,
+      onStarted: (started) => line.send({ started }, REPLY_GAP_MS.idle),
       onFault: (error) => this.refuse(job, error),
     });
     if (!line.isOpen) return runner.close();
@@ -177,7 +178,9 @@ export class ClusterWorker {
 
   private refuse(job: Job, error: unknown): void {
     const refusal =
-      error instanceof UsageError ? error.message : `a fault in Windrow: ${(error as Error).stack ?? error}`;
+      error instanceof UsageError
+        ? error.message
+        : `a fault in Windrow or a plugin: ${(error as Error).stack ?? error}`;
     this.tell(`Cannot work on ${job.brief?.rule.name}: ${refusal}.`);
     if (this.jobs.has(job)) job.line().send({ refusal });
     this.drop(job);

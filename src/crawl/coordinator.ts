@@ -199,6 +199,10 @@ export class Coordinator implements Control {
       (listener) => createRunner(listener, this.recall.sendsValidators || this.options.copy?.sendsValidators === true),
       {
         onOutcomes: (...batch) => this.step(() => this.receive(...batch)),
+        onStarted: (ids) =>
+          this.step(() => {
+            for (const id of ids) this.dispatcher.started(id);
+          }),
         onLost: (ids) =>
           this.step(() => {
             for (const id of ids) this.dispatcher.lose(id);

@@ -32,10 +32,12 @@ const LOGGED_OUT = {
   isPassing: false,
 };
 
-const MOST_LOSSES = 8;
+/** Suspects go out one at a time, so that a page which ends workers takes no other with it for good. */
+const LOSSES = { suspect: 2, most: 6 };
+const SUSPECT_WAIT_MS = 50;
 const WORKER_LOST = {
   cause: 'worker lost',
-  message: `${MOST_LOSSES} workers in turn were lost while they had it`,
+  message: `${LOSSES.most} workers in turn were lost while they had it`,
   isPassing: false,
 };
 
@@ -89,6 +91,8 @@ export class Dispatcher {
   private unread = 0;
   /** Requests for robots.txt are not stored, and count down from -1. */
   private lastRobotsId = 0;
+  /** The one that is in flight. */
+  private suspect: number | undefined;
   private refusalOf: ((request: StoredRequest) => string | undefined) | undefined;
   /** How often each request has been lost with a worker. */
   private readonly losses = new RecentMap<number, number>(LIMITS.inFlight * 16);
@@ -120,7 +124,11 @@ export class Dispatcher {
       const now = clock();
       const host = scheduler.nextDue(now);
       if (host === undefined) break;
-      const head = host.peek(now);
+      const next = host.peek(now);
+      const head =
+        typeof next !== 'number' && this.suspect !== undefined && this.isSuspect(next.id)
+          ? now + SUSPECT_WAIT_MS
+          : next;
       const request = typeof head === 'number' ? undefined : this.release(host, head, now);
       if (request) {
         requests.push(request);
@@ -137,6 +145,11 @@ export class Dispatcher {
     this.gates.scheduler.prune((request) => this.isPruned(request), clock());
   }
 
+  started(id: number): void {
+    const flight = this.flights.get(id);
+    if (flight) this.gates.scheduler.started(flight.host, id, clock());
+  }
+
   /** The host has sent its page, so it may be asked for another while this one is read. */
   answered(id: number): void {
     const flight = this.flights.get(id);
@@ -151,7 +164,9 @@ export class Dispatcher {
   lose(id: number): void {
     const losses = (this.losses.get(id) ?? 0) + 1;
     this.losses.set(id, losses);
-    this.receive({ id, kind: 'failed', failure: WORKER_LOST }, losses < MOST_LOSSES);
+    const host = this.flights.get(id)?.host;
+    if (host) host.quickAnswers = 0;
+    this.receive({ id, kind: 'failed', failure: WORKER_LOST }, losses < LOSSES.most);
   }
 
   /** `isStale`: only its cookies count, and the request is made again. */
@@ -162,6 +177,8 @@ export class Dispatcher {
     const { job, scheduler, outgoing, settler, recall, tally, session, events } = this.gates;
     const { host, request, proxy } = flight;
     const now = clock();
+    scheduler.started(host, outcome.id, now);
+    if (this.suspect === outcome.id) this.suspect = undefined;
     // A late answer from an ended session must not replace the cookies of the new one.
     if (outcome.cookies && flight.outset.generation === (session?.generation ?? 0))
       outgoing.cookies.absorb(outcome.cookies);
@@ -238,6 +255,10 @@ export class Dispatcher {
     }
   }
 
+  private isSuspect(id: number): boolean {
+    return (this.losses.get(id) ?? 0) >= LOSSES.suspect;
+  }
+
   private isPruned(request: StoredRequest): boolean {
     const reason = this.refusalOf?.(request);
     if (reason !== undefined) this.gates.settler.prune(request, reason);
@@ -310,7 +331,8 @@ export class Dispatcher {
       outset,
       earlier,
     });
-    scheduler.sending(host, now, crawlDelayMs);
+    if (scheduler.sending(host, sent.id, now, crawlDelayMs)) sent.isPaced = true;
+    if (this.isSuspect(sent.id)) this.suspect = sent.id;
     return sent;
   }
 }

@@ -78,8 +78,10 @@ class Queue {
 /** One host's queue and clock. */
 export class Host {
   inFlight = 0;
-  /** When its last request was sent, and when the rule's delay lets the next one go. */
-  readonly pace = { sentAt: 0, until: 0 };
+  /** When its last request was sent, and when the rule's delay or robots.txt lets the next one go. */
+  readonly pace = { sentAt: 0, until: 0, crawlDelayMs: 0 };
+  /** The request that has been let out, but may still be held up on its way to a thread or a worker. */
+  starting: number | undefined;
   private pausedUntil = 0;
   /** When the scheduler will look at it again, if it has a place in the heap. */
   wakeAt: number | undefined;

@@ -7,11 +7,16 @@ import { RecentMap } from './recent-map.js';
 type Pace = Pick<Rule['http'], 'delay' | 'jitter' | 'concurrency'>;
 
 const IDLE_HOSTS_KEPT = 5_000;
+/** Hearing of each start would cost a shorter gap more than it lasts. */
+const LEAST_WATCHED_GAP_MS = 20;
+/** As a share of the gap. */
+const USUAL_WAY = 0.2;
 
 /** Says which host may send next. Hosts wait in a heap, so one that waits holds up no other. */
 export class Scheduler {
   /** Over all hosts, the requests that have not been sent. */
   waiting = 0;
+  private editedAt = 0;
   private readonly active = new Map<string, Host>();
   /** Hosts with nothing to do, kept for their robots.txt and their clock. */
   private readonly idle = new RecentMap<string, Host>(IDLE_HOSTS_KEPT);
@@ -32,7 +37,7 @@ export class Scheduler {
       host = this.idle.get(name) ?? new Host(name, this.table, Math.min(256, 4 * this.http.concurrency));
       this.active.set(name, host);
       // The delay may have been edited while it was idle.
-      this.pace(host);
+      if (host.pace.sentAt < this.editedAt) this.pace(host);
     }
     host.queues[lane].add(count);
     this.waiting += count;
@@ -68,17 +73,32 @@ export class Scheduler {
     return this.heap.peek()?.at;
   }
 
-  /** Starts the host's clock for a request that is being sent. */
-  sending(host: Host, now: number, crawlDelayMs: number): void {
+  /** Starts the host's clock for a request that is being let out. Gives true if it wants to hear of the real start. */
+  sending(host: Host, id: number, now: number, crawlDelayMs: number): boolean {
     host.inFlight++;
     host.pace.sentAt = now;
+    host.pace.crawlDelayMs = crawlDelayMs;
     this.pace(host);
-    host.pauseUntil(now + Math.max(crawlDelayMs, host.backOff.gapMs));
+    host.pauseUntil(now + host.backOff.gapMs);
+    if (Math.max(this.http.delay, crawlDelayMs) >= LEAST_WATCHED_GAP_MS) host.starting = id;
+    return host.starting === id;
+  }
+
+  /** Requests that were held up must not go out together, so the gap begins again, less what is usual for the way. */
+  started(host: Host, id: number, now: number): void {
+    if (host.starting !== id) return;
+    host.starting = undefined;
+    const { pace } = host;
+    const lateMs = Math.max(0, now - pace.sentAt - (pace.until - pace.sentAt) * USUAL_WAY);
+    pace.sentAt += lateMs;
+    pace.until += lateMs;
+    this.wake(host, now);
   }
 
   /** It holds even for the gaps that have begun. */
   setPace(http: Pace, now: number): void {
     this.http = http;
+    this.editedAt = now;
     for (const host of this.active.values()) {
       this.pace(host);
       this.wake(host, now);
@@ -115,11 +135,14 @@ export class Scheduler {
   }
 
   private pace({ pace }: Host): void {
-    pace.until = pace.sentAt + this.http.delay * (1 + this.http.jitter * (2 * Math.random() - 1));
+    const { delay, jitter } = this.http;
+    pace.until = pace.sentAt + Math.max(delay * (1 + jitter * (2 * Math.random() - 1)), pace.crawlDelayMs);
   }
 
   private canSend(host: Host): boolean {
     const isFull = host.inFlight >= (host.isWary ? 1 : this.http.concurrency);
-    return host.waiting > 0 && !isFull && !host.isShelved && !host.robotsFetch?.isInFlight;
+    return (
+      host.waiting > 0 && !isFull && !host.isShelved && host.starting === undefined && !host.robotsFetch?.isInFlight
+    );
   }
 }

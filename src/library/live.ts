@@ -27,6 +27,7 @@ interface Running {
   publication: Publication;
 }
 
+const RETRY_MS = 1_000;
 const LOOK_EVERY_MS = { file: 100, url: 700 };
 
 export function offersTo({ job, vars, pass, history, coordinator, publication }: Running): Offer {
@@ -82,14 +83,15 @@ export function watching(place: string, first: RuleSource, vars: Vars | undefine
     return `${ino} ${size} ${ctimeMs}`;
   };
   const watch = async (offer: Offer, signal: AbortSignal) => {
-    let [seen, offered] = ['', ''];
+    let [seen, offered, retryAt] = ['', '', 0];
     for (;;) {
       await sleep(LOOK_EVERY_MS[isWebUrl(place) ? 'url' : 'file'], undefined, { signal });
       const now = isWebUrl(place) ? undefined : paths.map(stampOf).join();
       // Half of a file that is being written may be a valid rule, so it must first stand still.
-      if (now === undefined || (now === seen && now !== offered)) {
+      if (now === undefined || (now === seen && (now !== offered || performance.now() > retryAt))) {
         offered = seen;
-        await offer(load);
+        // What it lacks may be a file that is not yet among its paths.
+        retryAt = (await offer(load)) ? Number.POSITIVE_INFINITY : performance.now() + RETRY_MS;
       }
       seen = now ?? '';
     }

@@ -83,6 +83,7 @@ export async function runPass(
       if (options.redis !== undefined && wish.kind !== 'offline')
         master = await (await import('../cluster/master.js')).Master.connect(
           options.redis,
+          folder.dir,
           (message) => events.emit('notice', message),
           options.isPatient,
         );

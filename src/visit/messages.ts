@@ -38,6 +38,8 @@ export interface Request extends Order {
   reach: Reach;
   /** It shares a host's slot with the request before it in its batch, and waits for the answer to that. */
   follows?: true;
+  /** Its host's clock waits to hear that it has really been sent. */
+  isPaced?: true;
   /** The Cookie header, one character a byte. */
   cookie?: string;
   proxy?: string;

@@ -16,6 +16,8 @@ export interface RunnerListener {
   onOutcomes(outcomes: Outcome[], answered: number[]): void;
   /** Requests that will get no outcome, since whoever had them has gone. */
   onLost?(ids: number[]): void;
+  /** Paced requests that are now being sent. */
+  onStarted?(ids: number[]): void;
   onNotice?(message: string): void;
   /** A fault in Windrow, as opposed to a page that failed. */
   onFault(error: unknown): void;
@@ -61,6 +63,8 @@ export class InlineRunner implements Runner {
   }
 
   submit(requests: Request[]): void {
+    const paced = requests.filter(({ isPaced }) => isPaced).map(({ id }) => id);
+    if (paced.length > 0) process.nextTick(() => this.isClosed || this.listener.onStarted?.(paced));
     for (let at = 0; at < requests.length; ) {
       const [first, rest] = [requests[at++] as Request, [] as Request[]];
       while (requests[at]?.follows) rest.push(requests[at++] as Request);

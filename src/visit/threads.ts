@@ -129,17 +129,25 @@ export class ThreadRunner implements Runner {
     });
     const thread: Thread = { worker, deadline, inFlight: new Map() };
     this.threads.add(thread);
-    worker.on('message', (message: string | [Outcome[], number[]]) => {
+    worker.on('message', (message: string | { started: number[] } | [Outcome[], number[]]) => {
       if (typeof message === 'string') return this.listener.onNotice?.(message);
+      if ('started' in message) return this.listener.onStarted?.(message.started);
       const [outcomes, answered] = message;
       for (const { id } of outcomes) thread.inFlight.delete(id);
       if (this.threads.has(thread)) this.onOutcomes(outcomes, answered);
     });
     worker.on('error', (error: NodeJS.ErrnoException) => {
       if (!this.threads.has(thread)) return;
-      if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') this.replaceExhausted(thread);
-      else this.listener.onFault(error);
+      if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') this.replaceEnded(thread, 'out of memory', 'ran out of memory');
+      else {
+        this.threads.delete(thread);
+        this.listener.onFault(error);
+      }
     });
+    worker.on(
+      'exit',
+      () => this.threads.has(thread) && this.replaceEnded(thread, 'plugin failed', 'was ended by a plugin'),
+    );
     return thread;
   }
 
@@ -155,12 +163,12 @@ export class ThreadRunner implements Runner {
   }
 
   /** Which page was too much is not known, so all of the thread's pages fail in a way that is retried. */
-  private replaceExhausted(thread: Thread): void {
+  private replaceEnded(thread: Thread, cause: string, how: string): void {
     this.threads.delete(thread);
     this.startThreads(1);
     const failure = {
-      cause: 'out of memory',
-      message: 'the thread that was reading it ran out of memory',
+      cause,
+      message: `the thread that was reading it ${how}`,
       isPassing: true,
     };
     this.listener.onOutcomes(

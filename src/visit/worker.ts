@@ -17,6 +17,7 @@ if (confinement) confine(confinement);
 const port = parentPort as MessagePort;
 const listener: RunnerListener = {
   onOutcomes: (outcomes, answered) => port.postMessage([withEncodedLines(outcomes), answered]),
+  onStarted: (started) => port.postMessage({ started }),
   onFault(error) {
     throw error;
   },

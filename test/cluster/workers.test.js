@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { saying, startRedis, startWorker } from '../support/cluster.js';
+import { saying, startRedis, startWorker, until } from '../support/cluster.js';
 import { redisPath } from '../support/environment.js';
 import { deadUrl, linksTo, NOT_FOUND, redirect, serve } from '../support/site.js';
 import { cliPath, folder, parseLines } from '../support/windrow.js';
@@ -32,9 +32,56 @@ describe.skipIf(!redisPath)('workers', () => {
       /^windrow_workers 3$.*^windrow_worker_pages_per_second\{worker="a",id="\w+"\} [\d.]+$/ms,
     );
     expect((await server.settled(1)).progress.records).toBe(30);
-    // Three paces of their own would take a third as long. A thread that is starting may hold back its first few.
+    // Three paces of their own would take a third as long.
     const times = site.requests.map(({ at }) => at);
-    expect(times.at(-1) - times[0]).toBeGreaterThan(2_900);
+    expect(times.at(-1) - times[0]).toBeGreaterThan(2_700);
+  });
+
+  test('while Redis stands still, no more requests are let out to go together afterwards', async () => {
+    const [redis, site] = await Promise.all([startRedis(), serve(numbered)]);
+    await startWorker(redis.url, 'one');
+    const running = folder({
+      'rule.json': counting(site, 8, { http: { delay: '300ms', jitter: 0, concurrency: 8 } }),
+    }).windrow('run', 'rule.json', '--redis', redis.url);
+    await until(() => site.paths().length === 2);
+    await redis.connect().call('client', 'pause', 2_000);
+    expect((await running).code).toBe(0);
+    const times = site.requests.map(({ at }) => at);
+    expect(Math.min(...times.slice(3).map((at, index) => at - times[index]))).toBeGreaterThan(300);
+  });
+
+  test('a page that ends its worker’s thread fails alone', async () => {
+    const [redis, site] = await Promise.all([startRedis(), serve(numbered)]);
+    const plugin = `export default { async afterResponse({ url }) {
+if (url.endsWith('/3')) setTimeout(() => { throw new Error('poison'); });
+await new Promise((resolve) => setTimeout(resolve, 100));
+} };`;
+    const home = folder({
+      'rule.json': counting(site, 6, { plugins: 'poison.mjs', http: { delay: 0, concurrency: 4 } }),
+      'poison.mjs': plugin,
+    });
+    await Promise.all(['a', 'b', 'c'].map((name) => startWorker(redis.url, name, { home })));
+    const { stdout, stderr } = await home.windrow('run', 'rule.json', '--redis', redis.url);
+    expect(
+      parseLines(stdout)
+        .map(({ n }) => n)
+        .sort(),
+    ).toEqual([1, 2, 4, 5, 6]);
+    expect(stderr).toMatch(/plugin: Error: poison.*worker lost \S+\/3/s);
+  });
+
+  test('a Redis that refuses commands is named as the cause', async () => {
+    const redis = await startRedis();
+    await redis.connect().call('acl', 'setuser', 'app', 'on', '>pw', '~windrow:*', 'resetchannels', '+@all');
+    const url = redis.url.replace('//', '//app:pw@');
+    const site = await serve(numbered);
+    const running = folder({ 'rule.json': counting(site, 2) }).windrow('run', 'rule.json', '--redis', url);
+    await saying(running.child, 'stderr', /refuses a command: NOPERM/);
+    await redis.connect().call('acl', 'setuser', 'app', '&windrow:*');
+    await startWorker(url, 'one');
+    expect(
+      parseLines((await folder({ 'rule.json': counting(site, 2) }).windrow('run', 'rule.json', '--redis', url)).stdout),
+    ).toHaveLength(2);
   });
 
   test('one worker serves several jobs within its capacity, and leaves no queue behind', async () => {

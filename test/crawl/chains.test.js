@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { loadJob } from '../../dist/library/load-job.js';
 import { InlineRunner } from '../../dist/visit/runner.js';
 import { serve } from '../support/site.js';
-import { crawl } from '../support/windrow.js';
+import { crawl, folder } from '../support/windrow.js';
 
 const rule = ({ url }, last) => ({
   start: `${url}/{1..${last}}`,
@@ -32,6 +32,18 @@ test.each([0, 2])(
     expect(mostOpen).toBeLessThanOrEqual(8);
   },
 );
+
+test('a thread that a plugin ends is replaced, and its pages fail by name', async () => {
+  const site = await serve(() => '<p>1</p>');
+  const home = folder({
+    'end.mjs': 'export default { afterResponse: () => process.exit() };',
+    'rule.json': { ...rule(site, 1), plugins: 'end.mjs', http: { retries: 0, robots: false } },
+  });
+  const { report } = await crawl(home.path('rule.json'), { threads: 1 });
+  expect(report.failures).toMatchObject([
+    { cause: 'plugin failed', samples: [{ message: expect.stringContaining('ended by a plugin') }] },
+  ]);
+});
 
 test('what follows a request in trouble is handed back unsent', async () => {
   const site = await serve(({ url }) =>
