@@ -24,6 +24,8 @@ export interface Brief {
 export type Reading = Omit<Document, 'url' | 'bytes'> & {
   /** What its assets are told, if that differs from the page's own address and UTF-8. */
   passesOn?: Surroundings;
+  /** A script whose bytes stay as served whether or not its links are in the copy, as a search index's do. */
+  isInert?: true;
 };
 
 /** A file that lies whole in the staging folder. The rest is as in `CopyEntry`. */

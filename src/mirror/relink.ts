@@ -48,12 +48,20 @@ export class Relinker {
         const surprises = this.surprisesIn(file);
         if (isMarked) surprises.add('marked');
         const holds = checksumOf(this.layout.stamp, file.path, surprises);
-        if (holds !== file.holds) this.relink(catalog.get(file.key) as CopyFile, holds, isMarked);
+        if (holds === file.holds) continue;
+        const whole = catalog.get(file.key) as CopyFile;
+        if (!this.isUnmovedBy(surprises, whole)) this.relink(whole, holds, isMarked);
       }
       disk.settle();
       await yieldToEvents();
       signal.throwIfAborted();
     }
+  }
+
+  private isUnmovedBy(surprises: Set<string>, { reading, holds, path }: CopyFile): boolean {
+    const isAsGuessed = holds === checksumOf(this.layout.stamp, path, new Set());
+    const areAbsences = [...surprises].every((surprise) => surprise.endsWith(' null'));
+    return isAsGuessed && areAbsences && (JSON.parse(reading as string) as Reading).isInert === true;
   }
 
   private misleads(): boolean {

@@ -148,7 +148,7 @@ class Linker {
     const known = this.texts.get(href);
     if (known?.url === url && known.use === use && known.form === form) return known.text;
     const path = this.placing.pathOf(url, use);
-    const text = path === null ? this.remote(link) : this.inCopy(link, path);
+    const text = path === null ? remoteText(link) : this.inCopy(link, path);
     this.texts.set(unpinned(href), { url, use, form, text });
     this.placing.texts.count += 1 + (url.length >> 7);
     return text;
@@ -158,13 +158,6 @@ class Linker {
   checked(url: string, links: Link[]): boolean {
     this.local ??= new Set(links.filter((link) => this.placing.pathOf(link.url, link.use)).map((link) => link.url));
     return this.local.has(url);
-  }
-
-  private remote({ href, url, use, form }: Link): string | undefined {
-    // A script's relative link may mean another page wherever the script runs.
-    const isUnsure = use === Use.AssetGuess || (use !== Use.Claimed && form === Form.FromPage);
-    if (isUnsure || /^\s*https?:\/\//i.test(href)) return undefined;
-    return escaped(url, form);
   }
 
   private inCopy(link: Link, path: string): string | undefined {
@@ -188,6 +181,14 @@ class Linker {
     const code = `new URL(${form}${way}${form},${base}).href`;
     return form === Form.InTemplate ? `\${${code}}` : `${form}+${code}+${form}`;
   }
+}
+
+/** For a link that is not in the copy. Undefined if it can stay as it is. */
+export function remoteText({ href, url, use, form }: Link): string | undefined {
+  // A script's relative link may mean another page wherever the script runs.
+  const isUnsure = use === Use.AssetGuess || (use !== Use.Claimed && form === Form.FromPage);
+  if (isUnsure || /^\s*https?:\/\//i.test(href)) return undefined;
+  return escaped(url, form);
 }
 
 /** What is escaped here could end an attribute, a string, a `url()` or a member of a `srcset`. */

@@ -14,7 +14,7 @@ import { type Claimed, findExtras } from './links/extras.js';
 import { type Surroundings, Use } from './links/link.js';
 import { type FileNote, type Need, packLinks, type Reading, versionOf } from './notes.js';
 
-import type { Rewritten } from './rewrite.js';
+import { type Rewritten, remoteText } from './rewrite.js';
 
 const USES_IN_BROWSER: Record<string, Use> = { Document: Use.Frame, Stylesheet: Use.Style, Script: Use.Script };
 
@@ -90,11 +90,20 @@ export class TextCopy {
     const { bytes, edits, release, holds } = forecast.write(document, scanned, wanted);
     const { url: _url, bytes: _bytes, ...reading } = document;
     const passesOn = passedOn(document, scanned);
+    const isInert =
+      document.kind === 'script' &&
+      edits.length === 0 &&
+      !document.extras &&
+      scanned.findings.links.every((link) => remoteText(link) === undefined);
     const note: MadeText['note'] = {
       version: versionOf(crc32(document.bytes), document.bytes.length),
       bearing: bearingOf(document, scanned),
       holds,
-      reading: JSON.stringify({ ...reading, ...(passesOn && { passesOn }) } satisfies Reading),
+      reading: JSON.stringify({
+        ...reading,
+        ...(passesOn && { passesOn }),
+        ...(isInert && { isInert }),
+      } satisfies Reading),
       links,
       edits: edits.length > 0 ? JSON.stringify(edits) : null,
     };
