@@ -1,38 +1,22 @@
 #!/usr/bin/env node
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { DEFAULTS, VERSION } from '../rule/defaults.js';
-import { formatProblem, type LocatedProblem, RuleError, StoppedError, UsageError } from '../rule/errors.js';
+import { exitCodeFor } from './errors.js';
+import {
+  addVar,
+  CHANGES,
+  commaList,
+  JSON_OUT,
+  outputOption,
+  REDIS,
+  RULE,
+  repeated,
+  THREADS,
+  varOption,
+  wholeNumber,
+  withoutValues,
+} from './options.js';
 import { counted, EXIT, paint, tell } from './terminal.js';
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
-
-function addVar(text: string, vars: Record<string, string> = {}): Record<string, string> {
-  const equals = text.indexOf('=');
-  if (equals < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
-  return { ...vars, [text.slice(0, equals)]: text.slice(equals + 1) };
-}
-
-/** A mistyped option may hold a password. */
-function withoutValues(complaint: string): string {
-  return complaint
-    .replace(/(unknown option '(?:--[^=']*=|-\w(?=[^']))).*'/, "$1…'")
-    .replace(/(?<=<name=value>') argument '.*' is invalid/, ' is invalid');
-}
-
-const varOption = () => new Option('--var <name=value>', "set one of the rule's vars (repeatable)").argParser(addVar);
-const outputOption = () =>
-  new Option(
-    '-o, --output <target>',
-    'a .jsonl, .json, .csv, .xlsx or .sqlite file, a postgres://, mysql:// or http(s):// URL, or - (repeatable)',
-  ).argParser((file: string, files: string[] = []) => [...files, file]);
-const CHANGES = ['--changes', 'output only what is new, changed or gone since the last good pass'] as const;
-const THREADS = ['--threads <count>', 'worker threads; 0 for none (default: as the job needs)'] as const;
-const REDIS = ['--redis <url>', 'have the workers on this Redis server fetch the pages'] as const;
-const JSON_OUT = ['--json', 'print one JSON object'] as const;
-const RULE = ['<rule>', "a YAML or JSON rule, or another tool's: a file or a URL"] as const;
 
 const program = new Command('windrow')
   .description('Turns a web site into clean records, from one short rule file.')
@@ -171,9 +155,6 @@ withState('export', 'write the last good pass to outputs, with no fetching')
     process.exitCode = await (await import('./run.js')).exportCommand(rule, { ...options, vars });
   });
 
-const repeated = (value: string, values: string[] = []) => [...values, value];
-const commaList = (text: string, values: string[] = []) => [...values, ...text.split(/[,;\s]+/).filter(Boolean)];
-
 program
   .command('mirror')
   .description('copy all that lies below a URL, with what its pages need, for reading offline')
@@ -292,23 +273,6 @@ program
   .action(async (options) => {
     process.exitCode = await (await import('./demo.js')).demoCommand(options);
   });
-
-function problemLines(problem: LocatedProblem): string[] {
-  const { excerpt = '', column = 1 } = problem;
-  const from = Math.max(0, column - 60);
-  const shown = excerpt.slice(from, from + 120).replaceAll('\t', ' ');
-  const margin = shown.slice(0, column - 1 - from).replace(/./gu, (char) => (char >= '\u2e80' ? '  ' : ' '));
-  const pointer = shown.trim() === '' ? [] : [paint('dim', `  ${shown}`), paint('red', `  ${margin}^`)];
-  return [paint(null, formatProblem(problem)), ...pointer];
-}
-
-function exitCodeFor(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.finished : EXIT.usage;
-  if (error instanceof RuleError) tell(...error.problems.flatMap(problemLines));
-  else if (error instanceof UsageError || error instanceof StoppedError) tell(paint(null, `windrow: ${error.message}`));
-  else tell(paint('red', 'This is a fault in Windrow:'), paint(null, (error as Error).stack ?? String(error)));
-  return error instanceof UsageError ? EXIT.usage : error instanceof StoppedError ? EXIT.stopped : EXIT.fault;
-}
 
 await program.parseAsync().catch((error) => {
   process.exitCode = exitCodeFor(error);

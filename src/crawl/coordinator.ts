@@ -260,7 +260,7 @@ export class Coordinator implements Control {
     if (recorder.isFull || this.open + finisher.busyWith === 0) this.end?.(true);
     else if (this.open + finisher.busyWith === bans.heldBack) this.stop(bans.reasons.join('; '));
     clearTimeout(this.wakeTimer);
-    const wakeAt = dispatcher.hasRoom(runners?.room) ? this.scheduler.nextWakeAt() : undefined;
+    const wakeAt = dispatcher.roomWith(runners?.room) > 0 ? this.scheduler.nextWakeAt() : undefined;
     if (wakeAt !== undefined) this.wakeTimer = setTimeout(() => this.step(), Math.min(wakeAt - clock(), 2 ** 30));
   }
 

@@ -5,11 +5,12 @@ import type { StoredRequest } from '../store/requests.js';
 import type { Answer, Outcome, Request } from '../visit/messages.js';
 import { NOT_SENT } from '../visit/runner.js';
 import type { Bans } from './bans.js';
-import { mayExtendChain, noteAnswer } from './chains.js';
+import { chainLength, mayExtendChain, noteAnswer } from './chains.js';
 import type { Copy } from './copy.js';
 import type { Emitter } from './events.js';
 import { clock, type Host } from './host.js';
 import type { Job } from './job.js';
+import { Losses, WORKER_LOST } from './losses.js';
 import type { Outgoing } from './outgoing.js';
 import type { Earlier, Recall } from './recall.js';
 import { RecentMap } from './recent-map.js';
@@ -32,14 +33,7 @@ const LOGGED_OUT = {
   isPassing: false,
 };
 
-/** Suspects go out one at a time, so that a page which ends workers takes no other with it for good. */
-const LOSSES = { suspect: 2, most: 6 };
 const SUSPECT_WAIT_MS = 50;
-const WORKER_LOST = {
-  cause: 'worker lost',
-  message: `${LOSSES.most} workers in turn were lost while they had it`,
-  isPassing: false,
-};
 
 /** Trouble on this machine, which every later request would meet too. */
 const STOPS_THE_CRAWL = /^(?:disk unusable|browser did not start)$/;
@@ -91,11 +85,9 @@ export class Dispatcher {
   private unread = 0;
   /** Requests for robots.txt are not stored, and count down from -1. */
   private lastRobotsId = 0;
-  /** The one that is in flight. */
-  private suspect: number | undefined;
+
   private refusalOf: ((request: StoredRequest) => string | undefined) | undefined;
-  /** How often each request has been lost with a worker. */
-  private readonly losses = new RecentMap<number, number>(LIMITS.inFlight * 16);
+  private readonly losses = new Losses();
 
   constructor(private readonly gates: Gates) {}
 
@@ -107,32 +99,32 @@ export class Dispatcher {
     return [...this.flights.keys()];
   }
 
-  /** `room` is the runner's, if it has a limit of its own. */
-  hasRoom(room: number | undefined): boolean {
+  /** How many more may be let out. `runnersRoom` is given by a runner that has a limit of its own. */
+  roomWith(runnersRoom: number | undefined): number {
     const { session, job } = this.gates;
-    if (session?.isLoggingIn) return false;
-    return room === undefined
-      ? this.unread < MOST_UNREAD && this.flights.size < Math.max(LIMITS.inFlight, job.plan.rule.http.concurrency)
-      : room > 0;
+    if (session?.isLoggingIn) return 0;
+    return (
+      runnersRoom ??
+      (this.unread < MOST_UNREAD ? Math.max(LIMITS.inFlight, job.plan.rule.http.concurrency) - this.flights.size : 0)
+    );
   }
 
   /** The requests that may be sent now. */
-  takeDue(room: number | undefined): Request[] {
-    const { scheduler } = this.gates;
+  takeDue(runnersRoom: number | undefined): Request[] {
+    const { scheduler, job } = this.gates;
+    const room = this.roomWith(runnersRoom);
+    const longest = chainLength(job, room + this.flights.size, scheduler.activeHosts);
     const requests: Request[] = [];
-    for (let turn = 0; turn < MOST_IN_ONE_GO && this.hasRoom(room && room - requests.length); turn++) {
+    for (let turn = 0; turn < MOST_IN_ONE_GO && requests.length < room; turn++) {
       const now = clock();
       const host = scheduler.nextDue(now);
       if (host === undefined) break;
       const next = host.peek(now);
-      const head =
-        typeof next !== 'number' && this.suspect !== undefined && this.isSuspect(next.id)
-          ? now + SUSPECT_WAIT_MS
-          : next;
+      const head = typeof next !== 'number' && this.losses.mustWait(next.id) ? now + SUSPECT_WAIT_MS : next;
       const request = typeof head === 'number' ? undefined : this.release(host, head, now);
       if (request) {
         requests.push(request);
-        this.extendChain(requests, host, room, now);
+        this.extendChain(requests, host, Math.min(longest, room - requests.length + 1), now);
       }
       scheduler.wake(host, typeof head === 'number' ? head : now);
     }
@@ -162,11 +154,9 @@ export class Dispatcher {
 
   /** It is made again with no try spent, unless it seems to be what ends the workers. */
   lose(id: number): void {
-    const losses = (this.losses.get(id) ?? 0) + 1;
-    this.losses.set(id, losses);
     const host = this.flights.get(id)?.host;
     if (host) host.quickAnswers = 0;
-    this.receive({ id, kind: 'failed', failure: WORKER_LOST }, losses < LOSSES.most);
+    this.receive({ id, kind: 'failed', failure: WORKER_LOST }, this.losses.note(id));
   }
 
   /** `isStale`: only its cookies count, and the request is made again. */
@@ -178,7 +168,7 @@ export class Dispatcher {
     const { host, request, proxy } = flight;
     const now = clock();
     scheduler.started(host, outcome.id, now);
-    if (this.suspect === outcome.id) this.suspect = undefined;
+    this.losses.noteEnded(outcome.id);
     // A late answer from an ended session must not replace the cookies of the new one.
     if (outcome.cookies && flight.outset.generation === (session?.generation ?? 0))
       outgoing.cookies.absorb(outcome.cookies);
@@ -237,12 +227,8 @@ export class Dispatcher {
   }
 
   /** Adds to the last of `requests` those that may follow it in its slot. */
-  private extendChain(requests: Request[], host: Host, room: number | undefined, now: number): void {
-    for (
-      let length = 1;
-      mayExtendChain(this.gates.job, host, length, now) && this.hasRoom(room && room - requests.length);
-      length++
-    ) {
+  private extendChain(requests: Request[], host: Host, longest: number, now: number): void {
+    for (let length = 1; length < longest && mayExtendChain(this.gates.job, host, now); length++) {
       const last = requests.at(-1) as Request;
       const head = host.peek(now);
       const next = typeof head === 'number' || last.purpose === 'download' ? undefined : this.release(host, head, now);
@@ -253,10 +239,6 @@ export class Dispatcher {
       (this.flights.get(last.id) as Flight).holdsHost = false;
       host.inFlight--;
     }
-  }
-
-  private isSuspect(id: number): boolean {
-    return (this.losses.get(id) ?? 0) >= LOSSES.suspect;
   }
 
   private isPruned(request: StoredRequest): boolean {
@@ -332,7 +314,7 @@ export class Dispatcher {
       earlier,
     });
     if (scheduler.sending(host, sent.id, now, crawlDelayMs)) sent.isPaced = true;
-    if (this.isSuspect(sent.id)) this.suspect = sent.id;
+    this.losses.noteSent(sent.id);
     return sent;
   }
 }

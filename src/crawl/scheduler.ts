@@ -30,6 +30,10 @@ export class Scheduler {
     for (const [name, lane, count] of table.waitingByHost()) this.queued(name, lane, now, count);
   }
 
+  get activeHosts(): number {
+    return this.active.size;
+  }
+
   /** Takes note that requests were put in a host's queue on disk. */
   queued(name: string, lane: Lane, due: number, count = 1): void {
     let host = this.active.get(name);

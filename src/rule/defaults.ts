@@ -22,7 +22,7 @@ export const DEFAULTS = {
   mirror: { dir: 'mirror', nameLength: 200 },
   search: { category: 'general', timeout: '5s', coolingMs: 300_000, pageBytes: 8 << 20, query: 'test' },
   continuedPages: 1_000,
-  workerRequests: 256,
+  workerRequests: 512,
   serve: {
     data: 'windrow-data',
     port: 7420 as number,

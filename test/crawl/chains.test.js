@@ -2,7 +2,7 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { loadJob } from '../../dist/library/load-job.js';
 import { InlineRunner } from '../../dist/visit/runner.js';
-import { serve } from '../support/site.js';
+import { NOT_FOUND, serve } from '../support/site.js';
 import { crawl, folder } from '../support/windrow.js';
 
 const rule = ({ url }, last) => ({
@@ -32,6 +32,14 @@ test.each([0, 2])(
     expect(mostOpen).toBeLessThanOrEqual(8);
   },
 );
+
+test('a chain waits for a robots.txt that falls due in the middle of it', async () => {
+  const site = await serve(({ url }) => (url === '/robots.txt' ? NOT_FOUND : '<p>1</p>'));
+  // The same host under a second origin, whose handshake fails.
+  const start = [`${site.url}/{1..600}`, `https://${site.host}/{1..50}`, `${site.url}/{601..700}`];
+  const { report } = await crawl({ ...rule(site, 1), start, http: { concurrency: 8, retries: 0 } });
+  expect([report.records, report.pages.failed]).toEqual([700, 50]);
+});
 
 test('a thread that a plugin ends is replaced, and its pages fail by name', async () => {
   const site = await serve(() => '<p>1</p>');

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { chromiumPath } from '../support/environment.js';
+import { startRedis, startWorker } from '../support/cluster.js';
+import { chromiumPath, redisPath } from '../support/environment.js';
 import { deadUrl, NOT_FOUND } from '../support/site.js';
 import { eventually, openWorkbench, withChromium } from './browser.js';
 import { shop } from './site.js';
@@ -127,6 +128,24 @@ describe.skipIf(!chromiumPath)('the other screens', () => {
     await see('version 1');
     await go('/engines');
     await eventually(() => page.getByRole('row', { name: /^bing/ }).textContent()).not.toContain('built in');
+  });
+
+  test.skipIf(!redisPath)('workers are listed as they come', async () => {
+    const redis = await startRedis();
+    const { server, site, page, see, shot, go } = await openWorkbench({ flags: ['--redis', redis.url] });
+    await go('/workers');
+    await see('Waiting for a worker');
+    await shot('workers-empty');
+    await Promise.all(['east', 'west'].map((name) => startWorker(redis.url, name)));
+    await server.save('seeds', { start: `${site.url}/?page={1..500}`, fields: { title: 'h1' } });
+    await server.must('POST', '/runs', { rule: 'seeds' });
+    await eventually(() => page.locator('.list tbody tr').allTextContents()).toEqual(
+      ['east', 'west'].map((name) => expect.stringMatching(`^${name}runningseeds.*[1-9]$`)),
+    );
+    await shot('workers');
+    await redis.stop();
+    await see('Runs go on when it is back');
+    await shot('workers-error');
   });
 
   test('without the token it is locked, and without the server it says so', async () => {

@@ -1,5 +1,6 @@
 import { rulePath, withQuery } from '../api';
 import { count, duration, moment } from '../format';
+import { ListTable } from '../parts/list-table';
 import { Empty, Loaded, Status } from '../parts/states';
 import { useRemote } from '../remote';
 import type { RunFacts } from '../types';
@@ -22,48 +23,37 @@ export function RunList({ rule }: { rule?: string }) {
             </Empty>
           </div>
         ) : (
-          <table className="card list" aria-label="Runs">
-            <thead>
-              <tr>
-                <th>Run</th>
-                <th>Rule</th>
-                <th>Status</th>
-                <th>Started</th>
-                {['Time', 'Pages', 'Failed', 'Records'].map((name) => (
-                  <th key={name} className="number">
+          <ListTable
+            label="Runs"
+            headings={['Run', 'Rule', 'Status', 'Started']}
+            numbers={['Time', 'Pages', 'Failed', 'Records']}
+          >
+            {runs.map(({ id, rule: name, version, status, startedAt, trigger, elapsedMs, progress }) => (
+              <tr key={id}>
+                <td>
+                  <a className="name" href={`#/runs/${id}`}>
+                    Run {id}
+                  </a>
+                </td>
+                <td>
+                  <a className="bare" href={`#${rulePath(name)}`}>
                     {name}
-                  </th>
-                ))}
+                  </a>{' '}
+                  <span className="quiet">v{version}</span>
+                </td>
+                <td>
+                  <Status of={status} />
+                </td>
+                <td>
+                  {moment(startedAt)} {trigger === 'schedule' && <span className="tag">scheduled</span>}
+                </td>
+                <td className="number">{duration(elapsedMs)}</td>
+                <td className="number">{count(progress.pages)}</td>
+                <td className={`number ${progress.failed > 0 ? 'bad-text' : 'quiet'}`}>{count(progress.failed)}</td>
+                <td className="number">{count(progress.records)}</td>
               </tr>
-            </thead>
-            <tbody>
-              {runs.map(({ id, rule: name, version, status, startedAt, trigger, elapsedMs, progress }) => (
-                <tr key={id}>
-                  <td>
-                    <a className="name" href={`#/runs/${id}`}>
-                      Run {id}
-                    </a>
-                  </td>
-                  <td>
-                    <a className="bare" href={`#${rulePath(name)}`}>
-                      {name}
-                    </a>{' '}
-                    <span className="quiet">v{version}</span>
-                  </td>
-                  <td>
-                    <Status of={status} />
-                  </td>
-                  <td>
-                    {moment(startedAt)} {trigger === 'schedule' && <span className="tag">scheduled</span>}
-                  </td>
-                  <td className="number">{duration(elapsedMs)}</td>
-                  <td className="number">{count(progress.pages)}</td>
-                  <td className={`number ${progress.failed > 0 ? 'bad-text' : 'quiet'}`}>{count(progress.failed)}</td>
-                  <td className="number">{count(progress.records)}</td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
+            ))}
+          </ListTable>
         )
       }
     </Loaded>

@@ -1,4 +1,5 @@
 import { count, rate } from '../format';
+import { ListTable } from '../parts/list-table';
 import { Empty, Loaded, Status } from '../parts/states';
 import { useRemote } from '../remote';
 import type { ClusterStatus } from '../types';
@@ -56,36 +57,26 @@ function Workers({ redis, isConnected, workers }: ClusterStatus) {
           </dd>
         </div>
       </dl>
-      <table className="card list" aria-label="Workers">
-        <thead>
-          <tr>
-            <th>Worker</th>
-            <th>Status</th>
-            <th>Rules</th>
-            {['In flight', 'Pages a second', 'Pages'].map((name) => (
-              <th key={name} className="number">
-                {name}
-              </th>
-            ))}
+      <ListTable
+        label="Workers"
+        headings={['Worker', 'Status', 'Rules']}
+        numbers={['In flight', 'Pages a second', 'Pages']}
+      >
+        {workers.map(({ id, name, jobs, isDraining, inFlight, capacity, pagesPerSecond, pages }) => (
+          <tr key={id}>
+            <td className="name">{name}</td>
+            <td>
+              <Status of={isDraining ? 'draining' : jobs.length > 0 ? 'running' : 'idle'} />
+            </td>
+            <td>{[...new Set(jobs.map(({ rule }) => rule))].join(', ')}</td>
+            <td className="number">
+              {count(inFlight)} of {count(capacity)}
+            </td>
+            <td className="number">{rate(pagesPerSecond)}</td>
+            <td className="number">{count(pages)}</td>
           </tr>
-        </thead>
-        <tbody>
-          {workers.map(({ id, name, jobs, isDraining, inFlight, capacity, pagesPerSecond, pages }) => (
-            <tr key={id}>
-              <td className="name">{name}</td>
-              <td>
-                <Status of={isDraining ? 'draining' : jobs.length > 0 ? 'running' : 'idle'} />
-              </td>
-              <td>{[...new Set(jobs.map(({ rule }) => rule))].join(', ')}</td>
-              <td className="number">
-                {count(inFlight)} of {count(capacity)}
-              </td>
-              <td className="number">{rate(pagesPerSecond)}</td>
-              <td className="number">{count(pages)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </ListTable>
     </>
   );
 }

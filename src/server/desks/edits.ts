@@ -4,6 +4,8 @@ import type { Vars } from '../../rule/schema.js';
 import { suggestType } from '../../suggest/suggest.js';
 import type { Action } from '../api/actions.js';
 import { cachedPage } from './pages.js';
+import { addField, adopt } from './point-fields.js';
+import { goThrough, setNext } from './point-links.js';
 import { Pointer } from './pointer.js';
 import { RuleText } from './rule-text.js';
 import { jobOf, type SentRule } from './sent-rule.js';
@@ -53,7 +55,7 @@ async function apply(text: RuleText, { rule, action, page, as }: EditOrder): Pro
 
   if (page === undefined) throw new UsageError('this needs a page');
   const pointer = await Pointer.on(cachedPage(page), await jobOf(rule), text, as);
-  if (action.kind === 'suggest') return pointer.adopt(suggestType(cachedPage(page).page, action.examples));
-  if (action.kind === 'field') return pointer.addField(action.place, action);
-  return action.kind === 'link' ? pointer.goThrough(action.place) : pointer.setNext(action.place);
+  if (action.kind === 'suggest') return adopt(pointer, suggestType(cachedPage(page).page, action.examples));
+  if (action.kind === 'field') return addField(pointer, action.place, action);
+  return action.kind === 'link' ? goThrough(pointer, action.place) : setNext(pointer, action.place);
 }
