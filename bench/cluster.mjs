@@ -141,12 +141,13 @@ async function delays() {
       await waitFor(() => seen[200]);
       const editedAt = performance.now();
       write({ ...rule, http: { ...rule.http, headers: { 'X-Mark': 'edited' } } });
-      // Each worker takes two at a time, so the sixth of a burst shows that all have it.
-      const marked = () => seen.filter(({ mark }) => mark);
-      const edit =
-        (await waitFor(() => marked().find(({ at }, index, all) => index >= 5 && at - all[index - 5].at < 30))).at -
-        editedAt;
-      report('From saving a watched rule until three workers fetch by it', `${Math.round(edit)} ms`, edit <= 1_000);
+      await waitFor(() => seen.length > 400 && seen.slice(-200).every(({ mark }) => mark));
+      const edit = seen[seen.findLastIndex(({ mark }) => !mark) + 1].at - editedAt;
+      report(
+        'From saving a watched rule until three workers fetch by it alone',
+        `${Math.round(edit)} ms`,
+        edit <= 1_000,
+      );
 
       const killedAt = performance.now();
       workers.pop().kill('SIGKILL');
